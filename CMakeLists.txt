@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(ingot VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
+
+include(cmake/Toolchain.cmake)
+include(cmake/IngotLibrary.cmake)
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM ${PROJECT_BINARY_DIR})
+
+enable_testing()
+add_subdirectory(runtime)
+add_subdirectory(dialects)
+add_subdirectory(compiler)
+add_subdirectory(tools)
+add_subdirectory(test)

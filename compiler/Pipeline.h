@@ -1,0 +1,31 @@
+// The compiler from end to end.
+#pragma once
+
+#include "llvm/Support/LogicalResult.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <string>
+
+namespace ingot {
+
+/// The stages after which the compiler can stop and print, in their order.
+enum class Stage { Graph, Gradients, Simplified, Plan, Kernels, Llvm, Assembly, Library };
+
+struct CompileOptions {
+  std::string input;
+  /// The library, with its header beside it; or the text of an earlier stage ("-" prints it).
+  std::string output;
+  Stage lastStage = Stage::Library;
+  /// The prefix of the C names. Empty takes it from `output`.
+  std::string name;
+  std::string cpu = "native";
+  /// Empty is the host's.
+  std::string triple;
+  /// If not empty, the program may read no file outside this folder.
+  std::string root;
+};
+
+/// Compiles one program. Warnings, and the reason for a failure, go to `diagnostics`.
+llvm::LogicalResult compile(const CompileOptions &options, llvm::raw_ostream &diagnostics);
+
+} // namespace ingot
