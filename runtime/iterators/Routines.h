@@ -1,0 +1,39 @@
+// Iterators over datasets. The resource of each routine here has the kind "iterator", and its
+// config is a tree of datasets:
+//
+//   {"kind": "batch", "inputs": [SUBTREE], "arguments": [2, 3]}
+//
+// `arguments` are indexes into the inputs of `iterator_start`. Except for the components of
+// tensor_slice, they are scalars of type int64 (any other integer type, or bool, works too).
+//
+//   kind          inputs  arguments
+//   tensor_slice  0       the components, of any type and of rank 1 or more
+//   range         0       start, stop, step; the elements have the integer type of the result
+//   batch         1       batch_size, drop_remainder
+//   shuffle       1       buffer_size, seed, seed2; "reshuffle_each_iteration" is true if absent
+//   repeat        1       count, or a negative one for ever
+//   take, skip    1       count, or a negative one for all
+//   shard         1       num_shards, index
+//   zip           1+      none
+//   prefetch      1       buffer_size, which is ignored and may be left out
+//
+// A shuffle whose seeds are both 0 takes them from the session's seed and the iterator's name.
+#pragma once
+
+#include "runtime/Interface.h"
+
+#include <type_traits>
+
+extern "C" {
+
+/// Checks and copies the inputs, and starts over. On failure the iterator stays as it was.
+///   inputs:   whatever the config's `arguments` refer to
+std::remove_pointer_t<IngotRoutine> ingot_routine_iterator_start;
+
+///   results:  bool[] whether `iterator_start` has succeeded
+std::remove_pointer_t<IngotRoutine> ingot_routine_iterator_is_started;
+
+/// Fails with FailedPrecondition before a start, and with OutOfRange at the end.
+///   results:  the components of the next element, with those of a zip's inputs in order
+std::remove_pointer_t<IngotRoutine> ingot_routine_iterator_next;
+}

@@ -1,0 +1,26 @@
+// The routines that need no resource. One that fails sets the call's message and returns the
+// status; generated code then calls `ingot_blame`.
+#pragma once
+
+#include "runtime/Interface.h"
+
+#include <type_traits>
+
+extern "C" {
+
+/// TensorFlow's Unique and UniqueWithCounts. The zeros are equal, and no NaN equals anything.
+///   inputs:   T[n]
+///   results:  T[m] values in order of first appearance, I[n] indexes into them, and optionally
+///             I[m] counts, where I is int32 or int64
+std::remove_pointer_t<IngotRoutine> ingot_routine_unique;
+
+/// The coordinates of the true elements, in row-major order.
+///   inputs:   a bool tensor
+///   results:  int64[count, rank]
+std::remove_pointer_t<IngotRoutine> ingot_routine_nonzero;
+
+/// Writes text, and adds no line end.
+///   inputs:   uint8[n] format as for `ingot_fail` (no terminating zero), int32[] stream (1 for
+///             standard output, 2 for standard error), and then the values
+std::remove_pointer_t<IngotRoutine> ingot_routine_print;
+}
