@@ -1,0 +1,58 @@
+// What a compiled program shows to the outside: the source of its manifest and its C header.
+#pragma once
+
+#include "compiler/data/ElementType.h"
+
+#include "llvm/Support/JSON.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
+
+namespace ingot {
+
+struct DimensionDescription {
+  /// Absent if it is known only at run time.
+  std::optional<int64_t> size;
+  /// If not empty, all of an entry's feeds must agree on the dimensions of this name.
+  std::string name;
+};
+
+/// A feed, a fetch or a variable.
+struct TensorDescription {
+  std::string name;
+  ElementType type;
+  std::vector<DimensionDescription> shape;
+};
+
+struct EntryDescription {
+  std::string name;
+  std::vector<TensorDescription> feeds;
+  std::vector<TensorDescription> fetches;
+  /// Whether it can write a variable.
+  bool writes = false;
+};
+
+struct ResourceDescription {
+  std::string name;
+  std::string kind;
+  llvm::json::Value config = llvm::json::Object();
+};
+
+/// Each list is in the module's order, by which generated code refers to its members.
+struct ProgramDescription {
+  std::vector<EntryDescription> entries;
+  std::vector<TensorDescription> variables;
+  std::vector<ResourceDescription> resources;
+  int64_t seed = 0;
+};
+
+/// `module` is in the `ingot` dialect.
+ProgramDescription describeProgram(mlir::ModuleOp module);
+
+} // namespace ingot
