@@ -20,3 +20,11 @@ endfunction()
 
 # Everything that TableGen writes.
 add_custom_target(IngotGenerated)
+
+# ingot_passes(Stage): Passes.h.inc, with registerStagePasses(), from this folder's Passes.td.
+# The stage's library depends on the target IngotStagePasses.
+function(ingot_passes stage)
+  set(LLVM_TARGET_DEFINITIONS Passes.td)
+  mlir_tablegen(Passes.h.inc -gen-pass-decls -name ${stage})
+  add_public_tablegen_target(Ingot${stage}Passes)
+endfunction()

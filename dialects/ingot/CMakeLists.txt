@@ -1,0 +1,22 @@
+set(LLVM_TARGET_DEFINITIONS IngotOps.td)
+mlir_tablegen(IngotDialect.h.inc -gen-dialect-decls)
+mlir_tablegen(IngotDialect.cpp.inc -gen-dialect-defs)
+mlir_tablegen(IngotEnums.h.inc -gen-enum-decls)
+mlir_tablegen(IngotEnums.cpp.inc -gen-enum-defs)
+mlir_tablegen(IngotOps.h.inc -gen-op-decls)
+mlir_tablegen(IngotOps.cpp.inc -gen-op-defs)
+add_public_tablegen_target(IngotOpsGenerated)
+add_dependencies(IngotGenerated IngotOpsGenerated)
+
+ingot_library(IngotDialect MLIR
+  SOURCES
+    BuildElementwise.cpp
+    BuildMovement.cpp
+    BuildReductions.cpp
+    Dim.cpp
+    DimBuilder.cpp
+    Folding.cpp
+    IngotDialect.cpp
+    IngotOps.cpp
+    SourcePlace.cpp
+    TensorBuilder.cpp)
