@@ -16,6 +16,9 @@ ingot_library(IngotDialect MLIR
     Dim.cpp
     DimBuilder.cpp
     Folding.cpp
+    FoldingElements.cpp
+    FoldingIdentities.cpp
+    FoldingTensors.cpp
     IngotDialect.cpp
     IngotOps.cpp
     SourcePlace.cpp
