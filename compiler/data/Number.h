@@ -20,6 +20,10 @@ bool isNumber(llvm::StringRef text);
 /// True and false are 1 and 0 in every type. An error reads like "300 does not fit uint8, ...".
 llvm::Error parseNumber(llvm::StringRef text, ElementType type, char *element);
 
+/// The same for fed data, where a number without a point or an exponent is an integer, and so is
+/// never rounded: float32 takes "16777217.0", but not "16777217".
+llvm::Error parseFedNumber(llvm::StringRef text, ElementType type, char *element);
+
 /// Short text that `parseNumber` reads back exactly: "true", "-3", "0.1", "2.0", "nan", "-inf".
 std::string formatNumber(ElementType type, const char *element);
 

@@ -1,0 +1,96 @@
+// Reading a source from front to back.
+#include "compiler/data/Input.h"
+
+#include "compiler/data/Error.h"
+
+namespace ingot {
+namespace {
+
+/// Appends to `bytes` until it has `count` of them or the source ends.
+llvm::Error fill(Source &source, Bytes &bytes, uint64_t count) {
+  constexpr uint64_t step = 1 << 20;
+  while (bytes.size() < count) {
+    size_t filled = bytes.size();
+    bytes.resize_for_overwrite(filled + std::min(step, count - filled));
+    llvm::Expected<size_t> added = source.read(llvm::MutableArrayRef(bytes).drop_front(filled));
+    if (!added)
+      return added.takeError();
+    bytes.truncate(filled + *added);
+    if (*added == 0)
+      break;
+  }
+  return llvm::Error::success();
+}
+
+void swapByteOrder(Array &array) {
+  const int64_t size = sizeOf(array.type);
+  for (char *element = array.bytes.begin(); element != array.bytes.end(); element += size)
+    std::reverse(element, element + size);
+}
+
+} // namespace
+
+llvm::Expected<Input> Input::open(llvm::StringRef path, std::optional<ByteRange> range) {
+  llvm::Expected<std::unique_ptr<Source>> file = openFile(path, range);
+  if (!file)
+    return file.takeError();
+  return Input(std::move(*file));
+}
+
+llvm::Expected<size_t> Input::read(llvm::MutableArrayRef<char> buffer) {
+  if (peeked.empty())
+    return source->read(buffer);
+  size_t count = std::min(buffer.size(), peeked.size());
+  std::copy_n(peeked.begin(), count, buffer.begin());
+  peeked.erase(peeked.begin(), peeked.begin() + count);
+  return count;
+}
+
+llvm::Expected<llvm::StringRef> Input::peek(size_t count) {
+  if (llvm::Error error = fill(*source, peeked, count))
+    return error;
+  return llvm::StringRef(peeked.data(), std::min(count, peeked.size()));
+}
+
+llvm::Expected<Bytes> Input::take(uint64_t count, const llvm::Twine &what) {
+  Bytes bytes;
+  if (llvm::Error error = fill(*this, bytes, count))
+    return error;
+  if (bytes.size() < count)
+    return makeError("the file is truncated: {0} takes {1} bytes, but only {2} are there",
+                     what.str(), count, bytes.size());
+  return bytes;
+}
+
+llvm::Expected<Bytes> Input::takeRest() {
+  Bytes bytes;
+  if (llvm::Error error = fill(*this, bytes, UINT64_MAX))
+    return error;
+  return bytes;
+}
+
+llvm::Expected<Array> Input::takeArray(ElementType type, Dimensions shape, llvm::endianness order) {
+  std::string what = "the " + formatType(type, shape) + " array that its header describes";
+  std::optional<int64_t> size = byteCount(type, shape);
+  if (!size)
+    return makeError("the file is damaged: {0} is impossibly large", what);
+  Array array{type, std::move(shape)};
+  if (llvm::Error error = take(*size, what).moveInto(array.bytes))
+    return error;
+
+  // Reaching the end is also what makes a compressed source check its checksum.
+  llvm::Expected<llvm::StringRef> rest = peek(1);
+  if (!rest)
+    return rest.takeError();
+  if (!rest->empty())
+    return makeError("the file goes on after the {0} bytes of {1}", *size, what);
+
+  if (order == llvm::endianness::big && sizeOf(type) > 1)
+    swapByteOrder(array);
+  if (type == ElementType::Bool)
+    for (char &element : array.bytes)
+      element = static_cast<char>(element != 0);
+  return array;
+}
+
+} // namespace ingot
