@@ -1,0 +1,165 @@
+// The options of each command. CLI11 is slow to compile, so it stays in this file.
+#include "compiler/text/Suggestions.h"
+#include "compiler/text/Text.h"
+#include "tools/ingot/Commands.h"
+#include "tools/ingot/Failure.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+namespace ingot::driver {
+namespace {
+
+const std::vector<std::pair<std::string, Stage>> stageNames = {
+    {"graph", Stage::Graph}, {"gradients", Stage::Gradients}, {"simplified", Stage::Simplified},
+    {"plan", Stage::Plan},   {"kernels", Stage::Kernels},     {"llvm", Stage::Llvm},
+    {"asm", Stage::Assembly}};
+
+constexpr char stepsHelp[] =
+    R"(A step is ENTRY, ENTRY:COUNT or ENTRY:all (until its data runs out), followed by its feeds as
+NAME=VALUE. A value is a JSON literal, or a .npy, IDX, CSV or JSON file, gzipped or not.
+
+  ingot run model.json load images=images.gz labels=labels.gz train:1000 --save model.safetensors
+  ingot run libmodel.so --restore model.safetensors predict x=digit.npy --out results/)";
+
+std::string checkNotEmpty(const std::string &value) {
+  return value.empty() ? "the value is empty" : "";
+}
+
+/// Also drops leading zeros, which CLI11 would take for octal.
+std::string checkPositive(std::string &value) {
+  int number = 0;
+  if (llvm::StringRef(value).getAsInteger(10, number) || number < 1)
+    return "expected a whole number from 1 up, not " + quote(value);
+  value = std::to_string(number);
+  return "";
+}
+
+template <typename Value>
+CLI::Option *addText(CLI::App &command, const char *name, const char *kind, Value &value,
+                     const char *help) {
+  return command.add_option(name, value, help)->type_name(kind)->check(checkNotEmpty);
+}
+
+template <typename Value>
+CLI::Option *addCount(CLI::App &command, const char *name, Value &value, const char *help) {
+  return command.add_option(name, value, help)
+      ->type_name("N")
+      ->transform(CLI::Validator(checkPositive, ""));
+}
+
+void addRoot(CLI::App &command, CompileOptions &options) {
+  addText(command, "--root", "DIR", options.root, "Let the program read no file outside DIR");
+}
+
+void addCpu(CLI::App &command, CompileOptions &options) {
+  addText(command, "--cpu", "NAME", options.cpu,
+          "The processor to compile for: native (the default), x86-64-v3, ...");
+}
+
+CLI::App &addCompile(CLI::App &app, CompileOptions &options) {
+  CLI::App &command = *app.add_subcommand("compile", "Compile a program to a shared library");
+  addText(command, "program", "FILE", options.input, "The program")->required();
+  addText(command, "-o,--output", "FILE", options.output,
+          "The library, such as libmodel.so; its header is written beside it");
+  addText(command, "--name", "NAME", options.name,
+          "The prefix of the C names (default: from the output's name)");
+  command.add_option("--target", "The kind of device")
+      ->type_name("")
+      ->check(CLI::IsMember({"cpu"}));
+  addCpu(command, options);
+  addText(command, "--triple", "TRIPLE", options.triple,
+          "The system to compile for (default: this one)");
+  addRoot(command, options);
+
+  auto setStage = [&options](const std::string &name) {
+    for (const auto &[stageName, stage] : stageNames)
+      if (name == stageName)
+        options.lastStage = stage;
+  };
+  command
+      .add_option_function<std::string>("--emit", setStage,
+                                        "Stop after this stage and print it, or write it to -o")
+      ->type_name("")
+      ->check(CLI::IsMember(stageNames));
+  return command;
+}
+
+CLI::App &addRun(CLI::App &app, RunOptions &options) {
+  CLI::App &command = *app.add_subcommand("run", "Call the entries of a program or a library");
+  command.footer(stepsHelp);
+  addText(command, "model", "FILE", options.model.input, "A program or a library")->required();
+  addText(command, "steps", "STEP", options.words, "Steps, each followed by its feeds");
+  addText(command, "--restore", "FILE", options.restore, "Load a checkpoint, after init");
+  CLI::Option *save = addText(command, "--save", "FILE", options.save,
+                              "Write a checkpoint at the end or on Ctrl-C");
+  addCount(command, "--save-every", options.saveEvery, "Also write it every N calls of a step")
+      ->needs(save);
+  addText(command, "--out", "DIR", options.outputFolder, "Write the last fetches as .npy files");
+  command.add_flag("--json", options.json, "Print one JSON object for each call, and nothing else");
+  addCount(command, "--threads", options.threads, "The number of threads (default: all cores)");
+  addText(command, "--file", "SOURCE=PATH", options.files, "Give a file to a file_dataset")
+      ->allow_extra_args(false);
+  addText(command, "--profile", "FILE", options.profile, "Write a Chrome trace of the kernels");
+  addCpu(command, options.model);
+  addRoot(command, options.model);
+  return command;
+}
+
+void addInspect(CLI::App &app, CompileOptions &options) {
+  CLI::App &command = *app.add_subcommand("inspect", "List what a file holds");
+  addText(command, "file", "FILE", options.input, "A program, a library or a checkpoint")
+      ->required();
+  addRoot(command, options);
+}
+
+/// CLI11 names no likely spelling, and mentions what is missing before what is misspelt.
+std::string explain(const CLI::App &app, const CLI::ParseError &error) {
+  std::vector<std::string> unknown = app.remaining(/*recurse=*/true);
+  NearestName nearest(unknown.empty() ? "" : llvm::StringRef(unknown.front()).split('=').first);
+  if (app.get_subcommands().empty()) {
+    if (unknown.empty())
+      return "give a command: compile, run or inspect";
+    for (const CLI::App *command : app.get_subcommands(/*filter=*/nullptr))
+      nearest.consider(command->get_name());
+    return "there is no command " + quote(unknown.front()) + nearest.hint();
+  }
+  if (unknown.empty() || !unknown.front().starts_with("-"))
+    return error.what();
+  const CLI::App &command = *app.get_subcommands().front();
+  for (const CLI::Option *option : command.get_options())
+    nearest.consider(option->get_name());
+  return quote(command.get_name()) + " has no option " + quote(unknown.front()) + nearest.hint();
+}
+
+} // namespace
+
+llvm::Error executeCommandLine(int argc, const char *const *argv) {
+  CLI::App app("Ingot compiles a tensor program to a native library.", "ingot");
+  app.set_version_flag("--version", "ingot " INGOT_VERSION);
+  app.require_subcommand(1);
+
+  CompileOptions compileOptions;
+  RunOptions runOptions;
+  const CLI::App &compile = addCompile(app, compileOptions);
+  const CLI::App &run = addRun(app, runOptions);
+  addInspect(app, compileOptions);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success &request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    llvm::outs() << text.str();
+    return llvm::Error::success();
+  } catch (const CLI::ParseError &error) {
+    return wrongCommandLine(explain(app, error));
+  }
+
+  if (compile.parsed())
+    return compileCommand(compileOptions);
+  return run.parsed() ? runCommand(runOptions) : inspectCommand(compileOptions);
+}
+
+} // namespace ingot::driver

@@ -1,0 +1,40 @@
+// What the driver can be asked to do.
+#pragma once
+
+#include "compiler/Pipeline.h"
+
+#include "llvm/Support/Error.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ingot::driver {
+
+struct RunOptions {
+  /// The input is a program or a library. The other members matter only for a program.
+  CompileOptions model;
+  /// Steps and their feeds, as they were typed.
+  std::vector<std::string> words;
+  std::optional<std::string> restore;
+  std::optional<std::string> save;
+  std::optional<int64_t> saveEvery;
+  std::optional<std::string> outputFolder;
+  std::optional<std::string> profile;
+  std::optional<int> threads;
+  /// Each is SOURCE=PATH.
+  std::vector<std::string> files;
+  bool json = false;
+};
+
+llvm::Error compileCommand(const CompileOptions &options);
+
+llvm::Error runCommand(const RunOptions &options);
+
+/// The input is a program, a library or a checkpoint.
+llvm::Error inspectCommand(const CompileOptions &options);
+
+/// Parses the command line, and carries it out.
+llvm::Error executeCommandLine(int argc, const char *const *argv);
+
+} // namespace ingot::driver

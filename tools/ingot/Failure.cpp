@@ -1,0 +1,50 @@
+// The wording around an error's cause.
+#include "tools/ingot/Failure.h"
+
+#include "compiler/text/Text.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace ingot::driver {
+
+char Failure::ID = 0;
+
+llvm::Error wrongCommandLine(const llvm::Twine &cause) {
+  return llvm::make_error<Failure>(
+      ExitStatus::WrongCommandLine,
+      ("ingot: error: " + cause + "\nSee 'ingot --help' for the usage.\n").str());
+}
+
+llvm::Error inFile(llvm::StringRef path, llvm::Error error, const llvm::Twine &note) {
+  std::string text;
+  llvm::handleAllErrors(
+      std::move(error),
+      [&](const TextError &inText) {
+        text = llvm::formatv("{0}:{1}:{2}: error: {3}\n", path, inText.position.line,
+                             inText.position.column, inText.cause);
+      },
+      [&](const llvm::ErrorInfoBase &other) {
+        text = llvm::formatv("{0}: error: {1}\n", path, other.message());
+      });
+  if (!note.isTriviallyEmpty())
+    text += ("note: " + note + "\n").str();
+  return llvm::make_error<Failure>(ExitStatus::Failure, text);
+}
+
+llvm::Error alreadyReported() { return llvm::make_error<Failure>(ExitStatus::Failure, ""); }
+
+ExitStatus report(llvm::Error error) {
+  ExitStatus status = error ? ExitStatus::Failure : ExitStatus::Success;
+  llvm::handleAllErrors(
+      std::move(error),
+      [&](const Failure &failure) {
+        llvm::errs() << failure.text;
+        status = failure.status;
+      },
+      [](const llvm::ErrorInfoBase &other) {
+        llvm::errs() << "ingot: error: " << other.message() << "\n";
+      });
+  return status;
+}
+
+} // namespace ingot::driver

@@ -1,0 +1,40 @@
+// What a compiled library offers, read from its file without running any of its code.
+#pragma once
+
+#include "compiler/data/Array.h"
+
+#include "llvm/Support/Error.h"
+
+#include <vector>
+
+namespace ingot::driver {
+
+/// A feed, a fetch or a variable.
+struct TensorSpec {
+  std::string name;
+  ElementType type;
+  /// A size that is known only at run time is -1.
+  Dimensions shape;
+};
+
+struct EntrySpec {
+  std::string name;
+  std::vector<TensorSpec> feeds;
+  std::vector<TensorSpec> fetches;
+};
+
+struct Manifest {
+  std::vector<EntrySpec> entries;
+  std::vector<TensorSpec> variables;
+  /// Such as "x86_64".
+  std::string architecture;
+  /// Such as "znver3".
+  std::string cpu;
+
+  /// Null if there is none of that name.
+  const EntrySpec *findEntry(llvm::StringRef name) const;
+};
+
+llvm::Expected<Manifest> readManifest(llvm::StringRef libraryPath);
+
+} // namespace ingot::driver

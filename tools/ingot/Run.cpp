@@ -1,0 +1,108 @@
+// `ingot run`: finds what can be wrong before the first call, then hands over to a Runner.
+#include "compiler/text/Text.h"
+#include "tools/ingot/Model.h"
+#include "tools/ingot/Output.h"
+#include "tools/ingot/Runner.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+
+#include <unistd.h>
+
+namespace json = llvm::json;
+
+namespace ingot::driver {
+namespace {
+
+llvm::Expected<std::string> formatSessionOptions(const RunOptions &options) {
+  json::Object files;
+  for (llvm::StringRef file : options.files) {
+    auto [source, path] = file.split('=');
+    if (source.empty() || path.empty() || !json::isUTF8(file))
+      return wrongCommandLine("--file takes SOURCE=PATH, not " + quote(file));
+    files.try_emplace(source, json::Array()).first->second.getAsArray()->push_back(path);
+  }
+  json::Object session;
+  if (!files.empty())
+    session["files"] = std::move(files);
+  if (options.threads)
+    session["threads"] = *options.threads;
+  if (options.profile)
+    session["profile"] = true;
+  return llvm::formatv("{0}", json::Value(std::move(session))).str();
+}
+
+llvm::Error checkOutputFiles(const RunOptions &options) {
+  for (const std::optional<std::string> &path : {options.save, options.profile}) {
+    if (!path)
+      continue;
+    if (llvm::sys::fs::equivalent(*path, options.model.input))
+      return wrongCommandLine("writing " + quote(*path) + " would replace the model");
+    if (llvm::Error error = checkWritable(*path))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::unique_ptr<Session>> openSession(const CompileOptions &model,
+                                                     const std::string &sessionOptions) {
+  std::unique_ptr<Session> session;
+  auto open = [&](llvm::StringRef path) {
+    return Session::open(path, sessionOptions).moveInto(session);
+  };
+  if (llvm::Error error = withLibrary(model, open))
+    return error;
+  return session;
+}
+
+/// With --json, standard output is kept for the fetches, and what the program prints goes to
+/// standard error.
+int takeStandardOutput(const RunOptions &options) {
+  int descriptor = dup(STDOUT_FILENO);
+  if (options.json)
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+  return descriptor;
+}
+
+llvm::Error runSteps(const RunOptions &options, Session &session,
+                     llvm::MutableArrayRef<Step> steps) {
+  llvm::raw_fd_ostream out(takeStandardOutput(options), /*shouldClose=*/true);
+  if (!options.profile)
+    return Runner(options, session, out, /*trace=*/nullptr).run(steps);
+
+  llvm::Expected<Trace> trace = Trace::create(*options.profile);
+  if (!trace)
+    return trace.takeError();
+  // The trace of a run that failed or was interrupted is worth having too.
+  llvm::Error runError = Runner(options, session, out, &*trace).run(steps);
+  llvm::Error traceError = trace->add(session.report());
+  if (!traceError)
+    traceError = trace->finish();
+  return llvm::joinErrors(std::move(runError), std::move(traceError));
+}
+
+} // namespace
+
+llvm::Error runCommand(const RunOptions &options) {
+  llvm::Expected<std::string> sessionOptions = formatSessionOptions(options);
+  if (!sessionOptions)
+    return sessionOptions.takeError();
+  llvm::Expected<std::unique_ptr<Session>> session = openSession(options.model, *sessionOptions);
+  if (!session)
+    return session.takeError();
+  if (options.words.empty() && !options.save && !options.restore)
+    return wrongCommandLine("name an entry to call; 'ingot inspect' lists them");
+
+  llvm::Expected<std::vector<Step>> steps = prepareSteps(options.words, (*session)->manifest());
+  if (!steps)
+    return steps.takeError();
+  // The folder comes first, since the other outputs may go into it.
+  if (options.outputFolder)
+    if (llvm::Error error = createFolder(*options.outputFolder))
+      return error;
+  if (llvm::Error error = checkOutputFiles(options))
+    return error;
+  return runSteps(options, **session, *steps);
+}
+
+} // namespace ingot::driver

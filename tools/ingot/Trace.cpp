@@ -1,0 +1,88 @@
+// Each kernel becomes a "complete" event, named for its nodes, in the category of its entry.
+#include "tools/ingot/Trace.h"
+
+#include "compiler/data/Error.h"
+#include "tools/ingot/Output.h"
+
+#include "llvm/Support/JSON.h"
+
+namespace json = llvm::json;
+
+namespace ingot::driver {
+namespace {
+
+struct KernelRun {
+  std::string entry;
+  std::string node;
+  std::vector<std::string> frames;
+  double start;
+  double duration;
+};
+
+struct Report {
+  std::vector<KernelRun> kernels;
+};
+
+bool fromJSON(const json::Value &value, KernelRun &kernel, json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("entry", kernel.entry) && object.map("node", kernel.node) &&
+         object.map("frames", kernel.frames) && object.map("start_us", kernel.start) &&
+         object.map("duration_us", kernel.duration);
+}
+
+bool fromJSON(const json::Value &value, Report &report, json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.mapOptional("kernels", report.kernels);
+}
+
+void writeEvent(const KernelRun &kernel, llvm::raw_ostream &out) {
+  json::OStream event(out);
+  auto addTime = [&](llvm::StringRef key, double microseconds) {
+    event.attributeBegin(key);
+    event.rawValue(llvm::formatv("{0:F3}", microseconds).str());
+    event.attributeEnd();
+  };
+  event.object([&] {
+    event.attribute("name", kernel.node);
+    event.attribute("cat", kernel.entry);
+    event.attribute("ph", "X");
+    addTime("ts", kernel.start);
+    addTime("dur", kernel.duration);
+    event.attribute("pid", 0);
+    event.attribute("tid", 0);
+    event.attributeObject("args", [&] {
+      event.attribute("source", kernel.frames.empty() ? "" : kernel.frames.front());
+      event.attribute("frames", kernel.frames);
+    });
+  });
+}
+
+} // namespace
+
+llvm::Expected<Trace> Trace::create(llvm::StringRef path) {
+  llvm::Expected<std::unique_ptr<llvm::raw_fd_ostream>> file = createFile(path);
+  if (!file)
+    return file.takeError();
+  **file << R"({"traceEvents": [)";
+  if (llvm::Error error = finishWriting(**file, path))
+    return error;
+  return Trace(path, std::move(*file));
+}
+
+llvm::Error Trace::add(llvm::StringRef text) {
+  // A frame has a file's name, which need not be UTF-8.
+  llvm::Expected<Report> report =
+      json::parse<Report>(json::isUTF8(text) ? text : json::fixUTF8(text), "report");
+  if (!report)
+    return atPlace("cannot read the library's profile", report.takeError());
+  for (const KernelRun &kernel : report->kernels)
+    writeEvent(kernel, *file << (std::exchange(hasEvents, true) ? ",\n" : "\n"));
+  return finishWriting(*file, path);
+}
+
+llvm::Error Trace::finish() {
+  *file << "\n]}\n";
+  return finishWriting(*file, path);
+}
+
+} // namespace ingot::driver
