@@ -1,0 +1,16 @@
+ingot_library(IngotLink MLIR
+  SOURCES
+    Backend.cpp
+    CInterface.cpp
+    ConstantObject.cpp
+    Description.cpp
+    Embedded.cpp
+    Exports.cpp
+    Header.cpp
+    Identifiers.cpp
+    Library.cpp
+    Linker.cpp
+    Manifest.cpp
+    ScratchFolder.cpp
+    Target.cpp
+  LINK IngotData IngotDialect IngotText lldELF lldCommon)

@@ -1,0 +1,19 @@
+// Runs lld inside the compiler's process.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace ingot {
+
+class ScratchFolder;
+
+/// Links `objects` with the embedded runtime into the shared library `output`. All are names in
+/// `folder`. The library exports `ingot_api` and `exports`, and nothing else.
+llvm::Error linkSharedLibrary(const ScratchFolder &folder, llvm::ArrayRef<llvm::StringRef> objects,
+                              llvm::ArrayRef<llvm::StringRef> exports, llvm::StringRef output);
+
+} // namespace ingot
