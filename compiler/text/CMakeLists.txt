@@ -1,1 +1,1 @@
-ingot_library(IngotText SOURCES Json.cpp JsonParser.cpp Suggestions.cpp Text.cpp)
+ingot_library(IngotText SOURCES Glob.cpp Json.cpp JsonParser.cpp Suggestions.cpp Text.cpp)

@@ -32,8 +32,7 @@ StringRef lineOf(StringRef text, uint32_t line) {
   return takeLine(text);
 }
 
-/// Where a character that followed `text` would stand.
-static TextPosition positionAfter(StringRef text) {
+TextPosition positionAfter(StringRef text) {
   TextPosition position;
   while (text.find_first_of("\r\n") != StringRef::npos) {
     takeLine(text);

@@ -37,6 +37,9 @@ llvm::Expected<std::string> decodeText(llvm::StringRef bytes);
 /// That line without its end, which is "\n", "\r\n" or "\r". Empty if there is no such line.
 llvm::StringRef lineOf(llvm::StringRef text, uint32_t line);
 
+/// Where a character that followed `text` would stand.
+TextPosition positionAfter(llvm::StringRef text);
+
 /// Whether `byte` continues a UTF-8 character.
 inline bool isContinuationByte(char byte) { return (byte & 0xC0) == 0x80; }
 

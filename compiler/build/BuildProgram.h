@@ -1,0 +1,14 @@
+// The front end: from a program's text to the `ingot` dialect.
+#pragma once
+
+#include "compiler/read/SourceFiles.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace ingot {
+
+/// Reads the main file of `files`, and builds all its entries. Warnings and errors go to the
+/// context's diagnostic engine. Null on failure.
+mlir::OwningOpRef<mlir::ModuleOp> buildProgram(SourceFiles &files, mlir::MLIRContext &context);
+
+} // namespace ingot

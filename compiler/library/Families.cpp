@@ -1,0 +1,12 @@
+#include "compiler/library/Families.h"
+
+namespace ingot {
+
+OpTable::OpTable() {
+  addDatasetOps(*this);
+  addSourceOps(*this);
+  addVariableOps(*this);
+  addVariableUpdateOps(*this);
+}
+
+} // namespace ingot

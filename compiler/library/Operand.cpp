@@ -1,0 +1,46 @@
+#include "compiler/library/Operand.h"
+
+#include "compiler/library/Types.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+Type getElementTypeOf(const Operand &operand) {
+  if (const auto *tensor = std::get_if<Tensor>(&operand))
+    return tensor->getElementType();
+  if (const auto *variable = std::get_if<Variable *>(&operand))
+    return (*variable)->getElementType();
+  return {};
+}
+
+Tensor toTensor(TensorBuilder &b, const Operand &operand, Type literalType) {
+  if (const auto *tensor = std::get_if<Tensor>(&operand))
+    return *tensor;
+  if (const auto *variable = std::get_if<Variable *>(&operand))
+    return b.read((*variable)->op);
+  const auto *literal = std::get_if<Literal>(&operand);
+  if (!literal)
+    fail("a tensor is needed here, not {0}", describe(operand));
+  ElementType type = literalType ? toElementType(literalType) : literal->defaultType();
+  return b.constant(toAttribute(literal->toArray(type).view(), b.getContext()));
+}
+
+std::string describe(const Operand &operand) {
+  auto describeLiteral = [](const Literal &literal) {
+    return literal.shape().empty() ? literal.json().describe()
+                                   : "a literal of shape " + formatShape(literal.shape());
+  };
+  auto describeVariable = [](Variable *variable) {
+    return "the variable " + quote(variable->getName()) + " of " + formatType(variable->getType());
+  };
+  return std::visit<std::string>(
+      llvm::makeVisitor([](const Tensor &tensor) { return formatType(tensor.getType()); },
+                        describeLiteral, describeVariable, [](const Text &) { return "a text"; },
+                        [](const std::shared_ptr<const Dataset> &) { return "a dataset"; },
+                        [](Iterator *) { return "an iterator"; },
+                        [](const FunctionOperand &) { return "a function"; }),
+      operand);
+}
+
+} // namespace ingot

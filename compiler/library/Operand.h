@@ -1,0 +1,35 @@
+// What an input or a result of an op can be while the program is built.
+#pragma once
+
+#include "compiler/library/Variable.h"
+#include "compiler/read/Literal.h"
+
+#include <memory>
+
+namespace ingot {
+
+struct Dataset;
+struct Iterator;
+
+/// A string, which serves only in messages.
+struct Text {
+  llvm::StringRef content;
+};
+
+/// A function as a value. Calls are expanded before ops are built, so it holds nothing.
+struct FunctionOperand {};
+
+using Operand = std::variant<Tensor, Literal, Variable *, Text, std::shared_ptr<const Dataset>,
+                             Iterator *, FunctionOperand>;
+
+/// The element type of a tensor or a variable; otherwise null.
+mlir::Type getElementTypeOf(const Operand &operand);
+
+/// Reads a variable, and gives a literal `literalType` or, if that is null, its default type. Fails
+/// for what is not a number.
+Tensor toTensor(TensorBuilder &b, const Operand &operand, mlir::Type literalType = {});
+
+/// For messages: "float32 [?, 3]", "the variable 'w', float32 [3]", "a dataset".
+std::string describe(const Operand &operand);
+
+} // namespace ingot

@@ -1,0 +1,115 @@
+#include "compiler/read/SourceFiles.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace ingot {
+
+using Path = SmallString<256>;
+
+/// `path` as seen from the folder of `file`.
+static Path besideFile(StringRef file, StringRef path) {
+  if (sys::path::is_absolute(path))
+    return path;
+  Path joined = sys::path::parent_path(file);
+  sys::path::append(joined, path);
+  return joined;
+}
+
+/// Follows links as far as the path exists, so that whether a path lies outside the root does not
+/// tell what exists there.
+static Path realPathOf(StringRef path) {
+  Path absolute = path;
+  std::ignore = sys::fs::make_absolute(absolute);
+  StringRef existing = absolute;
+  Path real;
+  while (sys::fs::real_path(existing, real) && sys::path::has_parent_path(existing))
+    existing = sys::path::parent_path(existing);
+  if (existing.size() < absolute.size())
+    sys::path::append(real, absolute.substr(existing.size()));
+  sys::path::remove_dots(real, /*remove_dot_dot=*/true);
+  return real;
+}
+
+static Place wholeFile(const SourceFile &file) { return {file.name, {0, 0}}; }
+
+template <typename Result>
+static Result orFailIn(const SourceFile &file, Expected<Result> result) {
+  if (result)
+    return std::move(*result);
+  std::optional<ProgramError> error;
+  handleAllErrors(result.takeError(), [&](const TextError &textError) {
+    error.emplace(textError.cause, Place{file.name, textError.position});
+  });
+  throw std::move(*error);
+}
+
+static void load(SourceFile &file) {
+  auto buffer = MemoryBuffer::getFile(file.path);
+  if (!buffer)
+    failAt(wholeFile(file), "cannot read this file: {0}", buffer.getError().message());
+  StringRef bytes = (*buffer)->getBuffer();
+  if (isGitLfsPointer(bytes))
+    failAt(wholeFile(file), "{0}", gitLfsPointerMessage);
+  file.text = orFailIn(file, decodeText(bytes));
+  if (StringRef(file.text).trim().empty())
+    failAt(wholeFile(file), "this file is empty; a program starts with {{\"ingot\": 1, ...");
+  file.json = orFailIn(file, JsonDocument::parse(file.text));
+}
+
+SourceFile &SourceFiles::add(std::string name, std::string path) {
+  SourceFile &file = files.emplace_back(std::move(name), std::move(path));
+  byName[file.name] = &file;
+  byRealPath[realPathOf(file.path)] = &file;
+  return file;
+}
+
+const SourceFile &SourceFiles::readMain() {
+  SourceFile &file = add(sys::path::filename(mainPath).str(), mainPath);
+  requireInsideRoot(mainPath, mainPath, wholeFile(file));
+  load(file);
+  return file;
+}
+
+const SourceFile &SourceFiles::readIncluded(StringRef path, Place place) {
+  std::string resolved = resolve(path, place);
+  if (const SourceFile *known = byRealPath.lookup(realPathOf(resolved)))
+    return *known;
+
+  // Through a link to a folder, "link/../a.json" is not "a.json", and then keeps its long name.
+  Path longName = besideFile(place.file, path);
+  Path shortName = longName;
+  sys::path::remove_dots(shortName, /*remove_dot_dot=*/true);
+  SourceFile &file = add(std::string(byName.contains(shortName) ? longName : shortName), resolved);
+  load(file);
+  return file;
+}
+
+std::string SourceFiles::resolve(StringRef path, Place place) const {
+  if (path.empty() || path.contains('\0'))
+    failAt(place, "{0} is not a file name", quote(path));
+  Path resolved = besideFile(find(place.file)->path, path);
+  requireInsideRoot(resolved, path, place);
+
+  sys::fs::file_status status;
+  if (std::error_code error = sys::fs::status(resolved, status))
+    failAt(place, "cannot read {0}: {1}", quote(resolved), error.message());
+  if (!sys::fs::is_regular_file(status))
+    failAt(place, "cannot read {0}: it is not an ordinary file", quote(resolved));
+  return std::string(resolved);
+}
+
+void SourceFiles::requireInsideRoot(StringRef path, StringRef shownPath, Place place) const {
+  if (root.empty())
+    return;
+  Path folder = realPathOf(root);
+  if (!folder.ends_with("/"))
+    folder += "/";
+  if (!realPathOf(path).starts_with(folder))
+    failAt(place, "{0} is outside the root folder {1}", quote(shownPath), quote(root));
+}
+
+} // namespace ingot
