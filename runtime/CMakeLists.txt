@@ -1,0 +1,47 @@
+# The code that is linked into every compiled library. It uses nothing of LLVM or the compiler, and
+# only the baseline instruction set. With a section for each function, the linker drops the routines
+# that a program does not call.
+add_library(IngotRuntime OBJECT
+  Api.cpp
+  Interface.cpp
+  Manifest.cpp
+  checkpoints/Checkpoint.cpp
+  checkpoints/Crc32.cpp
+  checkpoints/Files.cpp
+  checkpoints/Safetensors.cpp
+  iterators/Dataset.cpp
+  iterators/Iterator.cpp
+  iterators/Shuffle.cpp
+  iterators/Sources.cpp
+  iterators/Transformations.cpp
+  memory/Blocks.cpp
+  memory/Memory.cpp
+  random/Philox.cpp
+  random/RandomStream.cpp
+  random/TruncatedNormal.cpp
+  routines/Nonzero.cpp
+  routines/Print.cpp
+  routines/Recurrence.cpp
+  routines/Unique.cpp
+  session/Call.cpp
+  session/CpuCheck.cpp
+  session/Feeds.cpp
+  session/Fetches.cpp
+  session/Options.cpp
+  session/Profile.cpp
+  session/Resource.cpp
+  session/Session.cpp
+  session/SharedState.cpp
+  support/Error.cpp
+  support/Format.cpp
+  support/Json.cpp
+  support/JsonWriter.cpp
+  support/Tensors.cpp
+  threads/Cores.cpp
+  threads/Interruption.cpp
+  threads/ThreadPool.cpp
+  variables/AccessLock.cpp
+)
+target_compile_options(IngotRuntime PRIVATE
+  -O2 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ffunction-sections -fdata-sections
+  -ffp-contract=off)

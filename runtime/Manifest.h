@@ -22,6 +22,8 @@
 #include "runtime/Interface.h"
 #include "runtime/support/Json.h"
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -54,11 +56,13 @@ struct ResourceSpec {
   Json config;
 };
 
+/// The 64 bits of a seed that is written as a signed or an unsigned integer; 0 if it is absent.
+uint64_t readSeed(const Json &seed);
+
 struct Manifest {
   explicit Manifest(std::string_view text);
 
-  /// The index of the variable, or -1.
-  int32_t findVariable(std::string_view name) const;
+  std::optional<size_t> findVariable(std::string_view name) const;
 
   /// The JSON that the ABI's `describe` returns.
   std::string describe() const;
@@ -66,9 +70,12 @@ struct Manifest {
   std::vector<EntrySpec> entries;
   std::vector<TensorSpec> variables;
   std::vector<ResourceSpec> resources;
-  int64_t seed;
+  uint64_t seed;
   std::string cpuName;
   std::vector<std::string> cpuFeatures;
+
+private:
+  std::map<std::string, size_t, std::less<>> variableIndexes;
 };
 
 } // namespace ingot::runtime

@@ -19,6 +19,13 @@ std::remove_pointer_t<IngotRoutine> ingot_routine_unique;
 ///   results:  int64[count, rank]
 std::remove_pointer_t<IngotRoutine> ingot_routine_nonzero;
 
+/// A first-order linear recurrence along the middle axis, which is the gradient of a cumulative
+/// product: s[o, 0, i] = terms[o, 0, i], and s[o, k, i] = terms[o, k, i] + factors[o, k, i] *
+/// s[o, k - 1, i].
+///   inputs:   T[outer, n, inner] factors and terms, where T is float32 or float64
+///   results:  T[outer, n, inner] s
+std::remove_pointer_t<IngotRoutine> ingot_routine_recurrence;
+
 /// Writes text, and adds no line end.
 ///   inputs:   uint8[n] format as for `ingot_fail` (no terminating zero), int32[] stream (1 for
 ///             standard output, 2 for standard error), and then the values

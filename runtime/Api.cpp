@@ -1,0 +1,143 @@
+// The C ABI: checks pointers, and turns exceptions into a status and this thread's last error.
+#include "runtime/Api.h"
+
+#include "runtime/session/Session.h"
+
+namespace __gnu_cxx {
+/// Frees the memory that libstdc++ sets aside, when it is loaded, for throwing exceptions.
+void __freeres() noexcept;
+} // namespace __gnu_cxx
+
+namespace ingot::runtime {
+namespace {
+
+/// A library has its own libstdc++, and would leak that memory each time it is unloaded.
+[[gnu::destructor]] void releaseExceptionMemory() { __gnu_cxx::__freeres(); }
+
+/// Touched only on failure, since a thread's first access allocates.
+constinit thread_local Message lastError;
+
+template <typename Body>
+IngotStatus attempt(Body body) noexcept {
+  try {
+    return body();
+  } catch (const std::exception &exception) {
+    return explain(exception, lastError);
+  }
+}
+
+template <typename T>
+T *nonNull(T *pointer, std::string_view parameter) {
+  if (!pointer)
+    throw Error(IngotInvalidArgument, {"the argument '", parameter, "' is null"});
+  return pointer;
+}
+
+const char *describe() {
+  const char *result = nullptr;
+  attempt([&] {
+    static const std::string description = Manifest(ingot_manifest).describe();
+    result = description.c_str();
+    return IngotOk;
+  });
+  return result;
+}
+
+const char *lastErrorText() { return lastError.text(); }
+
+int32_t create(const char *options, IngotSession **session) {
+  return attempt([&] {
+    *nonNull(session, "session") = nullptr;
+    *session = new IngotSession(
+        std::make_shared<SharedState>(ingot_manifest, ingot_code, Options::parse(options)));
+    return IngotOk;
+  });
+}
+
+int32_t share(IngotSession *session, IngotSession **another) {
+  return attempt([&] {
+    *nonNull(another, "another") = nullptr;
+    *another = new IngotSession(nonNull(session, "session")->sharedState());
+    return IngotOk;
+  });
+}
+
+void destroy(IngotSession *session) { delete session; }
+
+int32_t run(IngotSession *session, int32_t entry, const DLTensor *feeds, int32_t feedCount,
+            DLTensor *fetches, int32_t fetchCount) {
+  return attempt([&] {
+    IngotStatus status =
+        nonNull(session, "session")->run(entry, feeds, feedCount, fetches, fetchCount);
+    if (status != IngotOk)
+      lastError.assign(session->error().text());
+    return status;
+  });
+}
+
+void cancel(IngotSession *session) {
+  if (session)
+    session->cancel();
+}
+
+int32_t getVariable(IngotSession *session, const char *name, DLTensor *value) {
+  return attempt([&] {
+    nonNull(session, "session")->getVariable(nonNull(name, "name"), *nonNull(value, "value"));
+    return IngotOk;
+  });
+}
+
+int32_t setVariable(IngotSession *session, const char *name, const DLTensor *value) {
+  return attempt([&] {
+    nonNull(session, "session")->setVariable(nonNull(name, "name"), *nonNull(value, "value"));
+    return IngotOk;
+  });
+}
+
+int32_t save(IngotSession *session, const char *path) {
+  return attempt([&] {
+    nonNull(session, "session")->save(nonNull(path, "path"));
+    return IngotOk;
+  });
+}
+
+int32_t restore(IngotSession *session, const char *path) {
+  return attempt([&] {
+    nonNull(session, "session")->restore(nonNull(path, "path"));
+    return IngotOk;
+  });
+}
+
+const char *report(IngotSession *session) {
+  const char *result = nullptr;
+  attempt([&] {
+    result = nonNull(session, "session")->report();
+    return IngotOk;
+  });
+  return result;
+}
+
+constexpr IngotApi table = {
+    .size = sizeof(IngotApi),
+    .describe = describe,
+    .last_error = lastErrorText,
+    .create = create,
+    .share = share,
+    .destroy = destroy,
+    .run = run,
+    .cancel = cancel,
+    .get_variable = getVariable,
+    .set_variable = setVariable,
+    .save = save,
+    .restore = restore,
+    .report = report,
+};
+
+} // namespace
+} // namespace ingot::runtime
+
+/// For the library's own NAME_api and typed functions. Another library's `ingot_api` could take the
+/// place of this one's, but not of a hidden symbol.
+extern "C" const IngotApi *ingot_api_table() { return &ingot::runtime::table; }
+
+extern "C" [[gnu::visibility("default")]] const IngotApi *ingot_api() { return ingot_api_table(); }

@@ -1,0 +1,59 @@
+// Reading a file, and replacing one atomically. Failures throw an Error that names the file.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace ingot::runtime {
+
+/// Closes a file descriptor.
+class Descriptor {
+public:
+  explicit Descriptor(int number) : number(number) {}
+  Descriptor(const Descriptor &) = delete;
+  ~Descriptor();
+
+  /// Negative if the file is not open.
+  const int number;
+};
+
+class InputFile {
+public:
+  explicit InputFile(const std::string &path);
+
+  const std::string &path() const { return name; }
+  int64_t size() const { return byteCount; }
+
+  /// Throws DataLoss if the file ends too soon.
+  void read(int64_t offset, void *data, int64_t bytes) const;
+
+private:
+  std::string name;
+  Descriptor descriptor;
+  int64_t byteCount = 0;
+};
+
+/// Whatever happens, and whenever, the path has either its old contents or all of the new.
+class ReplacementFile {
+public:
+  explicit ReplacementFile(const std::string &path);
+  /// Without a `commit`, leaves nothing behind.
+  ~ReplacementFile();
+
+  void write(const void *data, int64_t bytes);
+
+  /// Puts the file on the disk, and then in its place.
+  void commit();
+
+private:
+  int createTemporary();
+
+  std::string name;
+  /// `name` with links followed.
+  std::string target;
+  std::string temporary;
+  Descriptor descriptor;
+  bool isCommitted = false;
+};
+
+} // namespace ingot::runtime

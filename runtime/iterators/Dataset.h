@@ -1,0 +1,94 @@
+// One stage of an input pipeline.
+//
+// Stages pass on recipes for elements, not data. A source's recipe is a row's number, a batch's is
+// its size and then the recipes of its elements, and a zip's is those of its inputs in turn. Only
+// the element that leaves the pipeline is made, by copying its rows straight into the results.
+#pragma once
+
+#include "runtime/random/Philox.h"
+#include "runtime/session/Call.h"
+#include "runtime/support/Tensors.h"
+
+#include <memory>
+#include <span>
+
+namespace ingot::runtime {
+
+using Recipe = std::vector<uint64_t, CountingAllocator<uint64_t>>;
+
+/// The inputs of `iterator_start`.
+using StartInputs = std::span<const IngotTensor>;
+
+/// What the stages need to make an element's components.
+struct Delivery {
+  Call &call;
+  /// Those that are yet to be made.
+  std::span<const IngotResult> results;
+  /// The sizes of the enclosing batches, outermost first.
+  std::vector<int64_t> &batchSizes;
+};
+
+/// Unless a stage overrides them, the methods pass the work on to its inputs. They recurse as deep
+/// as datasets nest, which `Json::depthLimit` bounds.
+class Dataset {
+public:
+  /// Makes the stages of a config, which Routines.h describes.
+  static std::unique_ptr<Dataset> create(const Json &config, Memory &memory);
+
+  Dataset(const Json &config, Memory &memory);
+  virtual ~Dataset() = default;
+
+  /// Calls `visit` for this stage and all before it, in the order of their positions.
+  template <typename Visitor>
+  void forEachStage(const Visitor &visit) {
+    visit(*this);
+    for (const std::unique_ptr<Dataset> &stage : inputs)
+      stage->forEachStage(visit);
+  }
+
+  // Starting. These three concern this stage alone.
+
+  /// Throws InvalidArgument if the arguments are unfit.
+  virtual void check(StartInputs given) const {}
+  /// The bytes of storage that `configure` takes.
+  virtual int64_t storageBytes(StartInputs given) const { return 0; }
+  /// Takes on checked arguments, and copies data to `storage`. Does not fail.
+  virtual void configure(StartInputs given, char *storage) {}
+
+  // Moving.
+
+  /// Appends the next element's recipe. At the end it returns false, and goes on doing so; what it
+  /// appended is then meaningless.
+  virtual bool next(Call &call, Recipe &recipe) = 0;
+  /// Begins another pass.
+  virtual void rewind();
+  /// Writes the position, and advances `counters` past it.
+  virtual void tell(uint64_t *&counters) const;
+  /// Goes to a position, where all zeros is the beginning, and advances `counters` past it. Stages
+  /// that have no seeds of their own draw them from `seeds`.
+  virtual void seek(Call &call, const uint64_t *&counters, Philox &seeds);
+
+  // Making an element.
+
+  /// Takes note of a recipe, and advances `recipe` past it. A stage before a batch gets several for
+  /// one element, and `isFirst` marks the first.
+  virtual void unpack(const uint64_t *&recipe, bool isFirst);
+  /// Makes the components from what was unpacked.
+  virtual void deliver(Delivery &delivery);
+
+protected:
+  Dataset &input() const { return *inputs.front(); }
+  int64_t scalar(StartInputs given, size_t argument) const {
+    return integerAt(given[arguments[argument]]);
+  }
+
+  std::vector<std::unique_ptr<Dataset>> inputs;
+  /// Indexes into the inputs of `iterator_start`.
+  std::vector<size_t> arguments;
+
+  /// This stage's part of the position: the rewinds so far, and how far the present pass has come.
+  uint64_t pass = 0;
+  uint64_t cursor = 0;
+};
+
+} // namespace ingot::runtime

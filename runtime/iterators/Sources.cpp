@@ -1,0 +1,161 @@
+// The stages that have no input: slices of tensors, and ranges of integers.
+#include "runtime/iterators/Stages.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace ingot::runtime {
+namespace {
+
+/// Numbered rows. The cursor is the next one.
+class Source : public Dataset {
+public:
+  Source(const Json &config, Memory &memory) : Dataset(config, memory), rows(memory) {}
+
+  bool next(Call &call, Recipe &recipe) override {
+    // Every long loop of a pipeline comes through here.
+    if (call.interruption.isPossible())
+      call.interruption.check();
+    if (cursor >= rowCount)
+      return false;
+    recipe.push_back(cursor++);
+    return true;
+  }
+
+  void unpack(const uint64_t *&recipe, bool isFirst) override {
+    if (isFirst)
+      rows.clear();
+    rows.push_back(*recipe++);
+  }
+
+protected:
+  /// Takes the next result, and reserves it for the unpacked rows.
+  static const IngotResult &beginComponent(Delivery &delivery, Shape rowShape) {
+    if (delivery.results.empty() || static_cast<size_t>(delivery.results.front().rank) !=
+                                        delivery.batchSizes.size() + rowShape.size())
+      throw Error(IngotInternal, {"an iterator's results do not match its dataset"});
+    const IngotResult &result = delivery.results.front();
+    delivery.results = delivery.results.subspan(1);
+    std::ranges::copy(rowShape, std::ranges::copy(delivery.batchSizes, result.shape).out);
+    delivery.call.reserve(result);
+    return result;
+  }
+
+  uint64_t rowCount = 0;
+  /// Those of the element being made.
+  Recipe rows;
+};
+
+class TensorSlice final : public Source {
+public:
+  using Source::Source;
+
+  void check(StartInputs given) const override {
+    const IngotTensor &first = given[arguments.front()];
+    for (size_t argument : arguments) {
+      const IngotTensor &component = given[argument];
+      if (component.rank == 0)
+        throw Error(IngotInvalidArgument, {"a dataset cannot slice a scalar"});
+      if (component.shape[0] != first.shape[0])
+        throw Error(IngotInvalidArgument,
+                    {"the components of a dataset must have the same number of rows, but have the ",
+                     "shapes ", shapeText(shapeOf(first)), " and ", shapeText(shapeOf(component))});
+    }
+  }
+
+  int64_t storageBytes(StartInputs given) const override {
+    int64_t bytes = 0;
+    for (size_t argument : arguments)
+      bytes += shapeBytes(given[argument]) + paddedBytes(given[argument]);
+    return bytes;
+  }
+
+  void configure(StartInputs given, char *storage) override {
+    rowCount = given[arguments.front()].shape[0];
+    for (size_t index = 0; index < arguments.size(); ++index) {
+      const IngotTensor &original = given[arguments[index]];
+      auto *shape = reinterpret_cast<int64_t *>(storage);
+      char *data = storage + shapeBytes(original);
+      std::ranges::copy(shapeOf(original), shape);
+      std::copy_n(static_cast<const char *>(original.data), byteCount(original), data);
+      components[index] = {data, shape, original.rank, original.type};
+      storage = data + paddedBytes(original);
+    }
+  }
+
+  void deliver(Delivery &delivery) override {
+    for (const IngotTensor &component : components) {
+      Shape rowShape = shapeOf(component).subspan(1);
+      const IngotResult &result = beginComponent(delivery, rowShape);
+      copyRows(delivery.call, static_cast<const char *>(component.data),
+               elementCount(rowShape) * sizeOf(component.type),
+               static_cast<char *>(result.buffer->data));
+    }
+  }
+
+private:
+  static int64_t shapeBytes(const IngotTensor &tensor) {
+    return static_cast<int64_t>(shapeOf(tensor).size_bytes());
+  }
+
+  /// Keeps the shape that follows aligned.
+  static int64_t paddedBytes(const IngotTensor &tensor) { return (byteCount(tensor) + 7) / 8 * 8; }
+
+  void copyRows(Call &call, const char *data, int64_t rowBytes, char *destination) const {
+    constexpr int64_t taskBytes = 32 << 10;
+    static constexpr IngotSite site = {"iterator rows", ""};
+    if (rowBytes == 0)
+      return;
+    int64_t count = std::ssize(rows);
+    int64_t rowsPerTask = std::max<int64_t>(1, taskBytes / rowBytes);
+    call.launch(site, (count + rowsPerTask - 1) / rowsPerTask, [&](int64_t task) {
+      int64_t end = std::min(count, (task + 1) * rowsPerTask);
+      for (int64_t index = task * rowsPerTask; index < end; ++index)
+        std::memcpy(destination + index * rowBytes, data + rows[index] * rowBytes, rowBytes);
+    });
+  }
+
+  /// Copies, in the iterator's storage.
+  std::vector<IngotTensor> components = std::vector<IngotTensor>(arguments.size());
+};
+
+class Range final : public Source {
+public:
+  using Source::Source;
+
+  void check(StartInputs given) const override {
+    if (scalar(given, 2) == 0)
+      throw Error(IngotInvalidArgument, {"the step of a range dataset must not be 0"});
+  }
+
+  void configure(StartInputs given, char *) override {
+    start = scalar(given, 0);
+    step = scalar(given, 2);
+    __int128 distance = static_cast<__int128>(scalar(given, 1)) - start;
+    __int128 roundedUp = distance + step + (step > 0 ? -1 : 1);
+    rowCount = static_cast<uint64_t>(std::max<__int128>(0, roundedUp / step));
+  }
+
+  void deliver(Delivery &delivery) override {
+    const IngotResult &result = beginComponent(delivery, {});
+    for (int64_t index = 0; index < std::ssize(rows); ++index)
+      storeInteger(result.buffer->data, result.type, index,
+                   static_cast<int64_t>(start + rows[index] * step));
+  }
+
+private:
+  int64_t start = 0;
+  int64_t step = 1;
+};
+
+} // namespace
+
+std::unique_ptr<Dataset> makeTensorSlice(const Json &config, Memory &memory) {
+  return std::make_unique<TensorSlice>(config, memory);
+}
+
+std::unique_ptr<Dataset> makeRange(const Json &config, Memory &memory) {
+  return std::make_unique<Range>(config, memory);
+}
+
+} // namespace ingot::runtime

@@ -1,0 +1,17 @@
+// Makes each kind of stage.
+#pragma once
+
+#include "runtime/iterators/Dataset.h"
+
+namespace ingot::runtime {
+
+using StageFactory = std::unique_ptr<Dataset>(const Json &config, Memory &memory);
+
+// Sources.cpp
+StageFactory makeTensorSlice, makeRange;
+// Transformations.cpp
+StageFactory makeBatch, makeRepeat, makeTake, makeSkip, makeShard, makeZip;
+// Shuffle.cpp
+StageFactory makeShuffle;
+
+} // namespace ingot::runtime

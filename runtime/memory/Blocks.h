@@ -1,0 +1,16 @@
+// Raw storage for tensors, placed to suit the caches and the TLB.
+#pragma once
+
+#include <cstdint>
+
+namespace ingot::runtime {
+
+constexpr int64_t blockAlignment = 64;
+
+/// Gives `bytes` (more than 0) at a multiple of `blockAlignment`, or null.
+void *allocateBlock(int64_t bytes);
+
+/// `bytes` is what the block was allocated with.
+void freeBlock(void *block, int64_t bytes);
+
+} // namespace ingot::runtime

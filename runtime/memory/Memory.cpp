@@ -1,0 +1,59 @@
+#include "runtime/memory/Memory.h"
+
+#include "runtime/memory/Blocks.h"
+#include "runtime/support/Error.h"
+
+#include <algorithm>
+
+namespace ingot::runtime {
+
+void Memory::charge(int64_t bytes) {
+  int64_t before = bytesInUse();
+  do {
+    if (bytes > limit - before && limit == unlimited)
+      throw Error(IngotResourceExhausted, {"cannot allocate ", bytes, " bytes"});
+    if (bytes > limit - before)
+      throw Error(IngotResourceExhausted, {"cannot allocate ", bytes, " bytes: memory_limit is ",
+                                           limit, ", and ", before, " are in use"});
+  } while (!used.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
+}
+
+void *Memory::allocate(int64_t bytes) {
+  charge(bytes);
+  if (void *block = allocateBlock(bytes))
+    return block;
+  used.fetch_sub(bytes, std::memory_order_relaxed);
+  throw Error(IngotResourceExhausted, {"cannot allocate ", bytes, " bytes"});
+}
+
+void Memory::deallocate(void *block, int64_t bytes) noexcept {
+  freeBlock(block, bytes);
+  used.fetch_sub(bytes, std::memory_order_relaxed);
+}
+
+void *Memory::reserve(IngotBuffer &buffer, int64_t bytes) {
+  if (bytes < 0)
+    throw Error(IngotResourceExhausted, {"a tensor would have 2^63 bytes or more"});
+  if (bytes <= buffer.capacity)
+    return buffer.data;
+  // Spare room keeps a tensor that grows step by step from being allocated at every step. Under a
+  // limit it could make a later buffer fail.
+  if (limit == unlimited)
+    bytes = std::max(bytes, buffer.capacity + buffer.capacity / 2);
+  release(buffer);
+  buffer = {allocate(bytes), bytes};
+  return buffer.data;
+}
+
+void Memory::release(IngotBuffer &buffer) noexcept {
+  if (buffer.data)
+    deallocate(buffer.data, buffer.capacity);
+  buffer = {};
+}
+
+void Buffers::release() noexcept {
+  for (IngotBuffer &buffer : buffers)
+    memory.release(buffer);
+}
+
+} // namespace ingot::runtime

@@ -1,0 +1,20 @@
+#include "runtime/routines/Routines.h"
+#include "runtime/session/Call.h"
+#include "runtime/support/Format.h"
+#include "runtime/support/Tensors.h"
+
+#include <cstdio>
+
+using namespace ingot::runtime;
+
+IngotStatus ingot_routine_print(IngotCall *handle, int32_t, const IngotTensor *inputs,
+                                int32_t inputCount, const IngotResult *, int32_t) {
+  return runRoutine(handle, [&](Call &) {
+    std::string_view format(static_cast<const char *>(inputs[0].data), byteCount(inputs[0]));
+    std::string text = formatValues(format, std::span(inputs + 2, inputCount - 2));
+    // Through stdio, so that the text keeps its place among what the application prints.
+    std::FILE *stream = integerAt(inputs[1]) == 1 ? stdout : stderr;
+    std::fwrite(text.data(), 1, text.size(), stream);
+    std::fflush(stream);
+  });
+}

@@ -1,0 +1,54 @@
+#include "runtime/session/Call.h"
+
+#include "runtime/support/Tensors.h"
+#include "runtime/threads/FloatMode.h"
+
+namespace ingot::runtime {
+
+Call::Call(SharedState &shared)
+    : IngotCall{}, interruption(shared.options.timeoutMilliseconds), shared(shared),
+      fetchStore(shared.manifest, shared.memory),
+      temporaryBuffers(shared.memory, shared.code.temporaryCount), workspace(shared.memory, 1),
+      scratch(scratchMemory, 1) {
+  scratch.reserve(0, shared.code.scratchBytes);
+  temporaries = temporaryBuffers.data();
+  variables = shared.variables.buffers.data();
+  initialized = shared.variables.initialized.data();
+}
+
+IngotStatus Call::runEntry(size_t index, const IngotTensor *boundFeeds, DLTensor *views) {
+  FetchSet &results = fetchStore.beginEntry(index);
+  entry = &shared.manifest.entries[index];
+  feeds = boundFeeds;
+  fetches = results.buffers.data();
+  fetchShapes = results.shapes.data();
+  error.assign("the call failed");
+
+  FloatMode floatMode;
+  IngotStatus status = shared.code.entries[index](this);
+  if (status == IngotOk)
+    fetchStore.publish(entry->fetches, views);
+  return status;
+}
+
+void *Call::reserve(IngotBuffer &buffer, int64_t bytes) {
+  interruption.check();
+  if (bytes > buffer.capacity && !shared.memory.hasRoomFor(bytes - buffer.capacity))
+    fetchStore.releaseExpired();
+  return shared.memory.reserve(buffer, bytes);
+}
+
+void *Call::reserve(const IngotResult &result) {
+  return reserve(*result.buffer, checkedByteCount(Shape(result.shape, result.rank), result.type));
+}
+
+void Call::launch(const IngotSite &site, IngotKernel kernel, const void *arguments,
+                  int64_t taskCount) noexcept {
+  if (!shared.options.profile)
+    return shared.pool.run(kernel, arguments, taskCount, scratch[0].data);
+  int64_t start = now();
+  shared.pool.run(kernel, arguments, taskCount, scratch[0].data);
+  profile.record({entry, &site, start, now()});
+}
+
+} // namespace ingot::runtime

@@ -1,0 +1,67 @@
+// The runtime's side of an IngotCall: what generated code and routines use during a call. A session
+// has one, which all its calls reuse.
+#pragma once
+
+#include "runtime/Interface.h"
+#include "runtime/session/Fetches.h"
+#include "runtime/session/Profile.h"
+#include "runtime/session/SharedState.h"
+#include "runtime/support/Error.h"
+#include "runtime/threads/Interruption.h"
+
+namespace ingot::runtime {
+
+class Call : public IngotCall {
+public:
+  explicit Call(SharedState &shared);
+
+  static Call &from(IngotCall *call) { return *static_cast<Call *>(call); }
+
+  /// Runs an entry, and on success fills in `views`. The caller holds the variables' lock.
+  IngotStatus runEntry(size_t index, const IngotTensor *boundFeeds, DLTensor *views);
+
+  /// As `ingot_reserve`, but throws, and returns the buffer's storage.
+  void *reserve(IngotBuffer &buffer, int64_t bytes);
+
+  /// Reserves a routine's result for the sizes that are already in its `shape`.
+  void *reserve(const IngotResult &result);
+
+  /// Storage that a routine may use until it returns.
+  void *reserveWorkspace(int64_t bytes) { return reserve(workspace[0], bytes); }
+
+  void launch(const IngotSite &site, IngotKernel kernel, const void *arguments,
+              int64_t taskCount) noexcept;
+
+  /// Launches `body(task)`.
+  template <typename Body>
+  void launch(const IngotSite &site, int64_t taskCount, const Body &body) noexcept {
+    IngotKernel kernel = [](const void *arguments, int64_t task, void *) {
+      (*static_cast<const Body *>(arguments))(task);
+    };
+    launch(site, kernel, &body, taskCount);
+  }
+
+  Interruption interruption;
+  SharedState &shared;
+  Fetches fetchStore;
+  Profile profile;
+  /// Why the call failed.
+  Message error;
+
+private:
+  const EntrySpec *entry = nullptr;
+  Buffers temporaryBuffers;
+  Buffers workspace;
+  /// Like the workers' scratch, this does not count against the limit.
+  Memory scratchMemory;
+  Buffers scratch;
+};
+
+/// The frame of every routine: runs `body(call)`, and turns an exception into the call's error.
+template <typename Body>
+IngotStatus runRoutine(IngotCall *handle, Body body) noexcept {
+  Call &call = Call::from(handle);
+  return guard(call.error, [&] { return body(call); });
+}
+
+} // namespace ingot::runtime

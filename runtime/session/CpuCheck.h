@@ -1,0 +1,12 @@
+// Refuses a CPU on which the generated code would die of an illegal instruction.
+#pragma once
+
+#include "runtime/Manifest.h"
+
+namespace ingot::runtime {
+
+/// Throws FailedPrecondition if the CPU lacks one of the manifest's features. Features that a
+/// compiler never uses unasked are not tested.
+void checkCpu(const Manifest &manifest);
+
+} // namespace ingot::runtime

@@ -1,0 +1,55 @@
+#include "runtime/session/Profile.h"
+
+#include "runtime/support/Format.h"
+
+#include <cinttypes>
+#include <cstdio>
+#include <new>
+
+namespace ingot::runtime {
+
+void Profile::record(const Launch &launch) noexcept {
+  if (launches.size() == launchLimit) {
+    ++droppedCount;
+    return;
+  }
+  try {
+    launches.push_back(launch);
+  } catch (const std::bad_alloc &) {
+    ++droppedCount;
+  }
+}
+
+/// Avoids "%f", which depends on the locale.
+static void writeMicroseconds(JsonWriter &json, int64_t nanoseconds) {
+  char text[32];
+  std::snprintf(text, sizeof text, "%" PRId64 ".%03" PRId64, nanoseconds / microsecond,
+                nanoseconds % microsecond);
+  json.literal(text);
+}
+
+void Profile::writeLaunch(JsonWriter &json, const Launch &launch) const {
+  json.key("entry").string(launch.entry->name);
+  json.key("node").string(launch.site->node);
+  json.key("frames").array([&] {
+    for (std::string_view frames = launch.site->frames; !frames.empty();)
+      json.string(takeLine(frames));
+  });
+  writeMicroseconds(json.key("start_us"), launch.start - origin);
+  writeMicroseconds(json.key("duration_us"), launch.end - launch.start);
+}
+
+void Profile::write(JsonWriter &json) const {
+  json.key("kernels").array([&] {
+    for (const Launch &launch : launches)
+      json.object([&] { writeLaunch(json, launch); });
+  });
+  json.key("kernels_dropped").integer(droppedCount);
+}
+
+void Profile::clear() {
+  launches.clear();
+  droppedCount = 0;
+}
+
+} // namespace ingot::runtime

@@ -1,0 +1,37 @@
+// The times of a session's kernel launches, kept if it has the `profile` option.
+#pragma once
+
+#include "runtime/Manifest.h"
+#include "runtime/support/Clock.h"
+#include "runtime/support/JsonWriter.h"
+
+namespace ingot::runtime {
+
+class Profile {
+public:
+  /// Launches beyond this many between two reports are only counted.
+  static constexpr size_t launchLimit = 1 << 20;
+
+  struct Launch {
+    const EntrySpec *entry;
+    const IngotSite *site;
+    int64_t start;
+    int64_t end;
+  };
+
+  void record(const Launch &launch) noexcept;
+
+  /// Writes the members "kernels" and "kernels_dropped".
+  void write(JsonWriter &json) const;
+
+  void clear();
+
+private:
+  void writeLaunch(JsonWriter &json, const Launch &launch) const;
+
+  int64_t origin = now();
+  std::vector<Launch> launches;
+  int64_t droppedCount = 0;
+};
+
+} // namespace ingot::runtime

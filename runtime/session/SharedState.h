@@ -1,0 +1,27 @@
+// What `create` makes and `share` shares. It lives as long as any of its sessions.
+#pragma once
+
+#include "runtime/Manifest.h"
+#include "runtime/memory/Memory.h"
+#include "runtime/session/Options.h"
+#include "runtime/session/Resource.h"
+#include "runtime/threads/ThreadPool.h"
+#include "runtime/variables/Variables.h"
+
+namespace ingot::runtime {
+
+struct SharedState {
+  SharedState(std::string_view manifestText, const IngotCode &code, Options options);
+
+  const Manifest manifest;
+  const IngotCode code;
+  const Options options;
+  const uint64_t seed;
+  Memory memory;
+  Variables variables;
+  /// In the manifest's order.
+  std::vector<std::unique_ptr<Resource>> resources;
+  ThreadPool pool;
+};
+
+} // namespace ingot::runtime

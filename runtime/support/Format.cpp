@@ -1,0 +1,124 @@
+#include "runtime/support/Format.h"
+
+#include "runtime/support/Tensors.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+
+namespace ingot::runtime {
+namespace {
+
+double decodeHalf(uint16_t bits) {
+  int exponent = bits >> 10 & 0x1F;
+  int fraction = bits & 0x3FF;
+  double magnitude = 0;
+  if (exponent == 0x1F)
+    magnitude = fraction == 0 ? INFINITY : NAN;
+  else if (exponent == 0)
+    magnitude = std::ldexp(fraction, -24);
+  else
+    magnitude = std::ldexp(fraction + 0x400, exponent - 25);
+  return bits & 0x8000 ? -magnitude : magnitude;
+}
+
+double floatAt(const IngotTensor &tensor, int64_t index) {
+  if (tensor.type.bits == 64)
+    return static_cast<const double *>(tensor.data)[index];
+  if (tensor.type.bits == 32)
+    return static_cast<const float *>(tensor.data)[index];
+  uint16_t bits = static_cast<const uint16_t *>(tensor.data)[index];
+  if (tensor.type.code == BFloatCode)
+    return std::bit_cast<float>(static_cast<uint32_t>(bits) << 16);
+  return decodeHalf(bits);
+}
+
+std::string floatText(double value, bool isDouble) {
+  if (std::isnan(value))
+    return "nan";
+  char text[32];
+  for (int digits = 6; digits <= 17; ++digits) {
+    std::snprintf(text, sizeof text, "%.*g", digits, value);
+    if (value == (isDouble ? std::strtod(text, nullptr) : std::strtof(text, nullptr)))
+      break;
+  }
+  std::string result = text;
+  std::ranges::replace(result, ',', '.'); // whatever the locale
+  return result;
+}
+
+std::string elementText(const IngotTensor &tensor, int64_t index) {
+  if (isFloat(tensor.type))
+    return floatText(floatAt(tensor, index), tensor.type.bits == 64);
+  int64_t value = integerAt(tensor, index);
+  if (tensor.type.code == BoolCode)
+    return value ? "true" : "false";
+  if (tensor.type.code == UnsignedCode)
+    return std::to_string(static_cast<uint64_t>(value));
+  return std::to_string(value);
+}
+
+class TensorPrinter {
+public:
+  TensorPrinter(const IngotTensor &tensor, std::string &text) : tensor(tensor), text(text) {}
+
+  /// Prints the part with `shape` that starts at element `first`.
+  void print(Shape shape, int64_t first) {
+    if (shape.empty()) {
+      text += elementText(tensor, first);
+      return;
+    }
+    int64_t stride = elementCount(shape.subspan(1));
+    text += '[';
+    for (int64_t index = 0; index < shape[0]; ++index) {
+      if (index > 0)
+        text += ", ";
+      if (text.size() > lengthLimit) {
+        text += "...";
+        break;
+      }
+      if (index == edgeItems && shape[0] > longestWholeAxis) {
+        text += "..., ";
+        index = shape[0] - edgeItems;
+      }
+      print(shape.subspan(1), first + index * stride);
+    }
+    text += ']';
+  }
+
+private:
+  static constexpr int64_t edgeItems = 3;
+  static constexpr int64_t longestWholeAxis = 10;
+
+  const IngotTensor &tensor;
+  std::string &text;
+  /// Shortening each axis is not enough at a high rank.
+  size_t lengthLimit = text.size() + 1000;
+};
+
+} // namespace
+
+std::string formatValues(std::string_view format, std::span<const IngotTensor> values) {
+  std::string text;
+  while (!format.empty()) {
+    if (format.starts_with("{}") && !values.empty()) {
+      TensorPrinter(values.front(), text).print(shapeOf(values.front()), 0);
+      values = values.subspan(1);
+      format.remove_prefix(2);
+    } else {
+      text += format.front();
+      format.remove_prefix(format.starts_with("{{") ? 2 : 1);
+    }
+  }
+  return text;
+}
+
+std::string_view takeLine(std::string_view &text) {
+  std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+} // namespace ingot::runtime
