@@ -1,0 +1,2 @@
+add_subdirectory(link)
+add_subdirectory(data)

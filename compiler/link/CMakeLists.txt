@@ -1,3 +1,5 @@
+add_subdirectory(embedded)
+
 ingot_library(IngotLink MLIR
   SOURCES
     Backend.cpp
@@ -13,4 +15,4 @@ ingot_library(IngotLink MLIR
     Manifest.cpp
     ScratchFolder.cpp
     Target.cpp
-  LINK IngotData IngotDialect IngotText lldELF lldCommon)
+  LINK IngotData IngotDialect IngotEmbedded IngotText lldELF lldCommon)
