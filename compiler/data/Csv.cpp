@@ -22,7 +22,8 @@ llvm::SmallString<32> respell(StringRef cell, char delimiter) {
     number += '-';
   number += cell;
   size_t comma = delimiter == ',' ? StringRef::npos : number.find(',');
-  if (comma < number.size() - 1 && llvm::isDigit(number[comma + 1]))
+  if (comma > 0 && comma < number.size() - 1 && llvm::isDigit(number[comma - 1]) &&
+      llvm::isDigit(number[comma + 1]))
     number[comma] = '.';
   return number;
 }
@@ -31,20 +32,28 @@ int64_t countNumbers(const CsvRow &row, char delimiter) {
   return llvm::count_if(row, [&](CsvCell cell) { return isNumber(respell(cell.text, delimiter)); });
 }
 
-/// The delimiter that cuts the most numbers out of the first rows. A tie goes against the comma,
-/// since "1,5;2,5" is two numbers either way.
+/// How many numbers a delimiter cuts out of the first rows that have digits.
+int64_t scoreDelimiter(StringRef text, char delimiter) {
+  auto hasDigit = [](CsvCell cell) { return llvm::any_of(cell.text, llvm::isDigit); };
+  CsvRows rows(text, delimiter);
+  CsvRow row;
+  int64_t score = 0;
+  for (int rowsLeft = 200; rowsLeft > 0 && rows.next(row);) {
+    rowsLeft -= llvm::any_of(row, hasDigit) ? 1 : 0;
+    score += row.size() > 1 ? countNumbers(row, delimiter) : 0;
+  }
+  return score;
+}
+
+/// A tie goes against the comma, since "1,5;2,5" is two numbers either way.
 char detectDelimiter(StringRef text) {
-  constexpr int sampleRows = 200;
   char best = ',';
   int64_t bestScore = 0;
   for (char delimiter : {';', '\t', ','}) {
-    CsvRows rows(text, delimiter);
-    CsvRow row;
-    int64_t score = 0;
-    for (int count = 0; count < sampleRows && rows.next(row); ++count)
-      score += row.size() > 1 ? countNumbers(row, delimiter) : 0;
-    if (score > bestScore)
-      std::tie(best, bestScore) = std::pair(delimiter, score);
+    if (int64_t score = scoreDelimiter(text, delimiter); score > bestScore) {
+      best = delimiter;
+      bestScore = score;
+    }
   }
   return best;
 }
@@ -190,11 +199,7 @@ private:
   }
 
   TextPosition positionOf(StringRef cell) const {
-    StringRef before = text.take_front(cell.data() - text.data());
-    size_t ends = before.count('\n') + before.count('\r') - before.count("\r\n");
-    StringRef line = before.substr(before.find_last_of("\r\n") + 1);
-    size_t width = line.size() - llvm::count_if(line, isContinuationByte);
-    return {static_cast<uint32_t>(ends + 1), static_cast<uint32_t>(width + 1)};
+    return positionAfter(text.take_front(cell.data() - text.data()));
   }
 
   llvm::Error errorAt(StringRef cell, const llvm::Twine &cause) const {
