@@ -27,12 +27,11 @@ static void writeScript(ArrayRef<StringRef> exports, raw_ostream &out) {
 }
 
 static Error runLld(ArrayRef<std::string> arguments) {
-  std::vector<const char *> commandLine = {
-      "ld.lld",          "-shared", "-Bsymbolic", "--as-needed",   "--gc-sections",
-      "--eh-frame-hdr",  // the runtime throws and catches
-      "--build-id=fast", // a hash of the contents, by which profilers know a file
-      "--threads=1",     "-zdefs",  "-znow",      "-znoexecstack",
-  };
+  // The runtime's exceptions need --eh-frame-hdr. Profilers know a file by its build ID, a hash.
+  std::vector<const char *> commandLine = {"ld.lld",          "-shared",       "-Bsymbolic",
+                                           "--as-needed",     "--gc-sections", "--eh-frame-hdr",
+                                           "--build-id=fast", "--threads=1",   "-zdefs",
+                                           "-znow",           "-znoexecstack"};
   for (const std::string &argument : arguments)
     commandLine.push_back(argument.c_str());
 
@@ -49,7 +48,8 @@ Error linkSharedLibrary(const ScratchFolder &folder, ArrayRef<StringRef> objects
   if (Error error = folder.write(script, [&](raw_ostream &out) { writeScript(exports, out); }))
     return error;
 
-  std::vector<std::string> arguments = {"-o", folder.pathOf(output), "-T", folder.pathOf(script)};
+  std::vector<std::string> arguments = {"-o", folder.pathWithoutPercentOf(output), "-T",
+                                        folder.pathOf(script)};
   for (StringRef object : objects)
     arguments.push_back(folder.pathOf(object));
   for (MemoryBufferRef input : embeddedLinkInputs()) {

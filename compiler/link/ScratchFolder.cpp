@@ -7,6 +7,8 @@
 #include "llvm/Support/Path.h"
 
 #include <cstdlib>
+#include <fcntl.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -23,17 +25,26 @@ Expected<ScratchFolder> ScratchFolder::createBeside(StringRef destination) {
     return cannotWrite(destination, error.message());
   // LLVM's createUniqueDirectory would also replace each '%' in the parent's name.
   std::string pattern(path);
-  if (!mkdtemp(pattern.data()))
+  int descriptor = mkdtemp(pattern.data()) ? open(pattern.c_str(), O_PATH | O_CLOEXEC) : -1;
+  if (descriptor < 0)
     return cannotWrite(destination, sys::StrError());
-  return ScratchFolder(pattern, destination);
+  return ScratchFolder(pattern, destination, descriptor);
 }
 
 ScratchFolder::~ScratchFolder() {
-  if (!path.empty())
-    std::ignore = sys::fs::remove_directories(path);
+  if (descriptor < 0)
+    return;
+  close(descriptor);
+  std::ignore = sys::fs::remove_directories(path);
 }
 
 std::string ScratchFolder::pathOf(StringRef name) const { return (path + "/" + name).str(); }
+
+std::string ScratchFolder::pathWithoutPercentOf(StringRef name) const {
+  if (!StringRef(path).contains('%'))
+    return pathOf(name);
+  return ("/proc/self/fd/" + Twine(descriptor) + "/" + name).str();
+}
 
 Error ScratchFolder::write(StringRef name, function_ref<void(raw_ostream &)> writeContent) const {
   std::error_code error;

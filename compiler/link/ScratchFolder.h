@@ -18,11 +18,15 @@ public:
   static llvm::Expected<ScratchFolder> createBeside(llvm::StringRef destination);
 
   ScratchFolder(ScratchFolder &&other) noexcept
-      : path(std::exchange(other.path, "")), destination(std::move(other.destination)) {}
+      : path(std::move(other.path)), destination(std::move(other.destination)),
+        descriptor(std::exchange(other.descriptor, -1)) {}
   ~ScratchFolder();
 
   /// An absolute path, which no tool takes for an option.
   std::string pathOf(llvm::StringRef name) const;
+
+  /// For lld's output, whose path it takes for a pattern in which '%' stands for a random digit.
+  std::string pathWithoutPercentOf(llvm::StringRef name) const;
 
   llvm::Error write(llvm::StringRef name,
                     llvm::function_ref<void(llvm::raw_ostream &)> writeContent) const;
@@ -31,11 +35,13 @@ public:
   llvm::Error moveOut(llvm::StringRef name, llvm::StringRef target) const;
 
 private:
-  ScratchFolder(llvm::StringRef path, llvm::StringRef destination)
-      : path(path), destination(destination) {}
+  ScratchFolder(llvm::StringRef path, llvm::StringRef destination, int descriptor)
+      : path(path), destination(destination), descriptor(descriptor) {}
 
   std::string path;
   std::string destination;
+  /// Of the folder itself, or -1 once moved from.
+  int descriptor;
 };
 
 /// "cannot write 'PATH': CAUSE".
