@@ -1,0 +1,207 @@
+// Gradients of the ops that move elements: each sends the cotangent back the way they came.
+
+#include "compiler/gradients/BackwardSweep.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+static void differentiate(ReshapeOp op, Tensor dy, BackwardSweep &sweep) {
+  sweep.add(op.getInput(), reshape(dy, sweep.getShape(op.getInput())));
+}
+
+/// Sums the copies. An axis of run-time size m, which is 1 or n, was copied n / m times.
+static void differentiate(BroadcastOp op, Tensor dy, BackwardSweep &sweep) {
+  Shape input = sweep.getShape(op.getInput());
+  Shape split;
+  SmallVector<int64_t> copies;
+  for (auto [axis, n] : llvm::enumerate(dy.getShape())) {
+    const int64_t *source = llvm::find(op.getAxes(), static_cast<int64_t>(axis));
+    Dim m = source == op.getAxes().end() ? 1 : input[source - op.getAxes().begin()];
+    if (m == 1 || (m != n && !m.isConstant())) {
+      copies.push_back(std::ssize(split));
+      split.push_back(sweep.getBuilder().floorDiv(n, m));
+    }
+    if (m != 1)
+      split.push_back(m);
+  }
+  sweep.add(op.getInput(), reshape(reduce(Combiner::Add, reshape(dy, split), copies), input));
+}
+
+static void differentiate(TransposeOp op, Tensor dy, BackwardSweep &sweep) {
+  sweep.add(op.getInput(), transpose(dy, invertPermutationVector(op.getPermutation())));
+}
+
+static void differentiate(SliceOp op, Tensor dy, BackwardSweep &sweep) {
+  sweep.add(op.getInput(), Cotangent::Slice{dy, op.getStartDims(), op.getStepDims()});
+}
+
+static void differentiate(UpdateSliceOp op, Tensor dy, BackwardSweep &sweep) {
+  Shape starts = op.getStartDims();
+  Shape steps = op.getStepDims();
+  Shape sizes = sweep.getShape(op.getUpdate());
+  if (sweep.wants(op.getUpdate()))
+    sweep.add(op.getUpdate(), slice(dy, starts, sizes, steps));
+  if (sweep.wants(op.getBase())) {
+    Tensor zeros = sweep.getBuilder().full(sizes, dy.getElementType(), 0);
+    sweep.add(op.getBase(), updateSlice(dy, zeros, starts, steps));
+  }
+}
+
+static void differentiate(ConcatOp op, Tensor dy, BackwardSweep &sweep) {
+  int64_t axis = op.getAxisAttr().getInt();
+  Dim start = 0;
+  for (Value part : op.getInputs()) {
+    Dim size = sweep.getShape(part)[axis];
+    if (sweep.wants(part))
+      sweep.add(part, sliceAxis(dy, axis, start, size));
+    start += size;
+  }
+}
+
+template <typename Op>
+static Sliding getSliding(Op op) {
+  return {op.getAxisAttr().getInt(), llvm::to_vector(op.getStrides()),
+          llvm::to_vector(op.getDilations())};
+}
+
+static void differentiate(WindowsOp op, Tensor dy, BackwardSweep &sweep) {
+  sweep.add(op.getInput(), overlapAdd(dy, getSliding(op), sweep.getShape(op.getInput())));
+}
+
+static void differentiate(OverlapAddOp op, Tensor dy, BackwardSweep &sweep) {
+  Shape input = sweep.getShape(op.getInput());
+  size_t count = op.getStrides().size();
+  ArrayRef<Dim> counts = ArrayRef(input).slice(op.getAxis(), count);
+  ArrayRef<Dim> sizes = ArrayRef(input).slice(op.getAxis() + count, count);
+  sweep.add(op.getInput(), windows(dy, getSliding(op), counts, sizes));
+}
+
+static Tensor getWideIndices(Value indices, BackwardSweep &sweep) {
+  return convert(sweep.forward(indices), sweep.getBuilder().getI64Type());
+}
+
+static void differentiate(GatherOp op, Tensor dy, BackwardSweep &sweep) {
+  TensorBuilder &b = sweep.getBuilder();
+  int64_t axis = op.getAxisAttr().getInt();
+  Tensor last = b.fromDim(sweep.getShape(op.getInput())[axis] - 1, b.getI64Type());
+  Tensor clamped = maximum(minimum(getWideIndices(op.getIndices(), sweep), last), 0);
+  sweep.add(op.getInput(), Cotangent::Rows{clamped, dy, axis});
+}
+
+namespace {
+
+/// The places of a `scatter`, to which other tensors can be sent and from which they can be picked.
+class Targets {
+public:
+  Targets(ScatterOp op, BackwardSweep &sweep)
+      : b(sweep.getBuilder()), indices(getWideIndices(op.getIndices(), sweep)),
+        axis(op.getAxisAttr().getInt()), size(sweep.getShape(op.getBase())[axis]) {}
+
+  Tensor send(Combiner combiner, Tensor base, Tensor updates) const {
+    return scatter(combiner, base, indices, updates, axis);
+  }
+
+  /// For each update, the element of `whole` at its place. It is arbitrary for one left out.
+  Tensor pick(Tensor whole) const { return pickAlong(whole, axis); }
+
+  /// `x`, with zeros for the updates that were left out.
+  Tensor keepApplied(Tensor x) const {
+    return keep((indices >= 0) & (indices < b.fromDim(size, b.getI64Type())), x);
+  }
+
+  /// `x`, with zeros for the updates that a later one replaced.
+  Tensor keepLast(Tensor x) const {
+    Tensor order = reshape(b.iota({indices.getSize()}, 0, b.getI64Type()), indices.getShape());
+    Tensor last = scatter(Combiner::Replace, b.full({size}, b.getI64Type(), 0), indices, order, 0);
+    return keep(equal(pickAlong(last, 0), order), x);
+  }
+
+private:
+  Tensor pickAlong(Tensor whole, int64_t along) const {
+    // All updates are left out of an empty axis, but `gather` needs something to pick.
+    Shape before(whole.getRank(), 0);
+    Shape after = before;
+    after[along] = size.getConstantOr(0) > 0 ? 0 : 1;
+    return gather(pad(whole, before, after, b.scalar(whole.getElementType(), 0)), indices, along);
+  }
+
+  Tensor keep(Tensor isKept, Tensor x) const {
+    auto axes = llvm::to_vector(llvm::seq(axis, axis + indices.getRank()));
+    return select(broadcast(isKept, x.getShape(), axes), x, 0);
+  }
+
+  TensorBuilder &b;
+  Tensor indices;
+  int64_t axis;
+  Dim size;
+};
+
+struct ScatterGradients {
+  Tensor base;
+  Tensor updates;
+};
+
+} // namespace
+
+/// Equal winners share evenly.
+static ScatterGradients toExtremes(const Targets &targets, Tensor base, Tensor updates, Tensor y,
+                                   Tensor dy) {
+  Tensor baseWins = convert(equal(base, y), y.getElementType());
+  Tensor updateWins = convert(equal(updates, targets.pick(y)), y.getElementType());
+  Tensor share = dy / targets.send(Combiner::Add, baseWins, updateWins);
+  return {baseWins * share, updateWins * targets.pick(share)};
+}
+
+/// Each factor gets the product of the others, which for a zero is 0 unless it is the only one.
+static ScatterGradients toFactors(const Targets &targets, Tensor base, Tensor updates, Tensor y,
+                                  Tensor dy) {
+  Tensor isZero = equal(updates, 0);
+  Tensor nonZeros = select(isZero, 1, updates);
+  Tensor zeros = targets.send(Combiner::Add, fullLike(y, 0), convert(isZero, y.getElementType()));
+  Tensor besideZero = select(zeros > 1, 0, targets.send(Combiner::Mul, base, nonZeros));
+  Tensor others = select(isZero, targets.pick(besideZero), targets.pick(y) / nonZeros);
+  return {targets.send(Combiner::Mul, dy, updates), targets.pick(dy) * others};
+}
+
+static ScatterGradients toOperands(ScatterOp op, const Targets &targets, Tensor dy,
+                                   BackwardSweep &sweep) {
+  Tensor base = sweep.forward(op.getBase());
+  Tensor updates = sweep.forward(op.getUpdates());
+  switch (op.getCombiner()) {
+  case Combiner::Add:
+    return {dy, targets.pick(dy)};
+  case Combiner::Replace:
+    return {targets.send(Combiner::Replace, dy, fullLike(updates, 0)),
+            targets.keepLast(targets.pick(dy))};
+  case Combiner::Mul:
+    return toFactors(targets, base, updates, sweep.forward(op), dy);
+  case Combiner::Max:
+  case Combiner::Min:
+    return toExtremes(targets, base, updates, sweep.forward(op), dy);
+  }
+  llvm_unreachable("unknown combiner");
+}
+
+static void differentiate(ScatterOp op, Tensor dy, BackwardSweep &sweep) {
+  Targets targets(op, sweep);
+  ScatterGradients gradients = toOperands(op, targets, dy, sweep);
+  if (sweep.wants(op.getBase()))
+    sweep.add(op.getBase(), gradients.base);
+  if (sweep.wants(op.getUpdates()))
+    sweep.add(op.getUpdates(), targets.keepApplied(gradients.updates));
+}
+
+LogicalResult applyMovementRule(Operation *op, Tensor dy, BackwardSweep &sweep) {
+  return llvm::TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<ReshapeOp, BroadcastOp, TransposeOp, SliceOp, UpdateSliceOp, ConcatOp, WindowsOp,
+            OverlapAddOp, GatherOp, ScatterOp>([&](auto typed) {
+        differentiate(typed, dy, sweep);
+        return success();
+      })
+      .Default(failure());
+}
+
+} // namespace ingot
