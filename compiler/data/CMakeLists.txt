@@ -2,8 +2,8 @@ find_package(ZLIB REQUIRED)
 
 ingot_library(IngotData
   SOURCES
-    Array.cpp ArrayFile.cpp Convert.cpp Csv.cpp CsvRows.cpp Element.cpp ElementType.cpp Error.cpp
-    Feed.cpp Format.cpp Idx.cpp Input.cpp JsonArray.cpp Npy.cpp Number.cpp Safetensors.cpp
+    Array.cpp ArrayFile.cpp Convert.cpp Csv.cpp CsvCells.cpp CsvRows.cpp Element.cpp ElementType.cpp
+    Error.cpp Feed.cpp Format.cpp Idx.cpp Input.cpp JsonArray.cpp Npy.cpp Number.cpp Safetensors.cpp
     Source.cpp Zip.cpp
   LINK IngotText ZLIB::ZLIB)
 

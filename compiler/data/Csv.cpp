@@ -1,11 +1,11 @@
 // Finds a table's delimiter and its first row of numbers, and refuses whatever could be misread.
 #include "compiler/data/Csv.h"
 
+#include "compiler/data/CsvCells.h"
 #include "compiler/data/CsvRows.h"
 #include "compiler/data/Error.h"
 #include "compiler/data/Number.h"
 
-#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 
 using llvm::StringRef;
@@ -13,23 +13,9 @@ using llvm::StringRef;
 namespace ingot {
 namespace {
 
-constexpr llvm::StringLiteral typographicMinus = "\u2212";
-
-/// A cell's text as `isNumber` would have it.
-llvm::SmallString<32> respell(StringRef cell, char delimiter) {
-  llvm::SmallString<32> number;
-  if (cell.consume_front(typographicMinus))
-    number += '-';
-  number += cell;
-  size_t comma = delimiter == ',' ? StringRef::npos : number.find(',');
-  if (comma > 0 && comma < number.size() - 1 && llvm::isDigit(number[comma - 1]) &&
-      llvm::isDigit(number[comma + 1]))
-    number[comma] = '.';
-  return number;
-}
-
 int64_t countNumbers(const CsvRow &row, char delimiter) {
-  return llvm::count_if(row, [&](CsvCell cell) { return isNumber(respell(cell.text, delimiter)); });
+  return llvm::count_if(row,
+                        [&](CsvCell cell) { return isNumber(respellCell(cell.text, delimiter)); });
 }
 
 /// How many numbers a delimiter cuts out of the first rows that have digits.
@@ -47,6 +33,8 @@ int64_t scoreDelimiter(StringRef text, char delimiter) {
 
 /// A tie goes against the comma, since "1,5;2,5" is two numbers either way.
 char detectDelimiter(StringRef text) {
+  if (text.starts_with("sep=;")) // Excel's way to say so.
+    return ';';
   char best = ',';
   int64_t bestScore = 0;
   for (char delimiter : {';', '\t', ','}) {
@@ -56,21 +44,6 @@ char detectDelimiter(StringRef text) {
     }
   }
   return best;
-}
-
-/// Whether a cell is digits dressed up for display, such as "1,234.5", "$3", "(2)" or "50%".
-bool isFormattedNumber(StringRef cell) {
-  std::string plain = cell.str();
-  for (StringRef mark : {"$", "€", "£", "¥", "%", "(", ")", "'", ",", ".", " ", "\u00A0", "\u202F"})
-    for (size_t at = plain.find(mark); at != std::string::npos; at = plain.find(mark, at))
-      plain.erase(at, mark.size());
-  return llvm::any_of(plain, llvm::isDigit) && isNumber(plain);
-}
-
-bool isSpaceSeparated(StringRef cell) {
-  llvm::SmallVector<StringRef> words;
-  llvm::SplitString(cell, words, " ");
-  return words.size() > 1 && llvm::all_of(words, isNumber);
 }
 
 /// Whether a number such as "1,234" or "1.234" could be thousands as well as a fraction.
@@ -106,7 +79,8 @@ public:
     if (llvm::Error error = skipHeaders())
       return error;
     firstCell = row.front().text;
-    table.shape[1] = std::max(filledWidth(), std::min<int64_t>(columnCount, std::ssize(row)));
+    int64_t expectedWidth = columnCount < 0 ? headerWidth : columnCount;
+    table.shape[1] = std::max(filledWidth(), std::min<int64_t>(expectedWidth, std::ssize(row)));
     do {
       if (llvm::Error error = appendRow())
         return error;
@@ -119,18 +93,28 @@ public:
 private:
   /// Leaves the first row of data in `row`.
   llvm::Error skipHeaders() {
+    std::optional<CsvCell> firstWithUnit;
     while (rows.next(row)) {
-      if (const CsvCell *cell = llvm::find_if(row, [](CsvCell cell) { return cell.isUnclosed; });
-          cell != row.end())
-        return explainCell(*cell);
-      // To take a row of badly written numbers for a header would lose data in silence.
-      auto isBadNumber = [](CsvCell cell) {
-        return cell.text.empty() || isFormattedNumber(cell.text) || isSpaceSeparated(cell.text);
-      };
-      if (countNumbers(row, delimiter) > 0 || llvm::all_of(row, isBadNumber))
+      for (CsvCell cell : row) {
+        if (cell.isUnclosed)
+          return explainCell(cell);
+        if (!firstWithUnit && isNumberWithUnit(cell.text))
+          firstWithUnit = cell;
+      }
+      if (isData())
         return llvm::Error::success();
+      headerWidth = filledWidth();
     }
-    return makeError("the file has no row of numbers");
+    return firstWithUnit ? explainCell(*firstWithUnit)
+                         : makeError("the file has no row of numbers");
+  }
+
+  /// To take a row of miswritten or missing numbers for a header would lose data in silence.
+  bool isData() const {
+    auto standsForNumber = [](CsvCell cell) {
+      return isMiswrittenNumber(cell.text) || isMissingValue(cell.text);
+    };
+    return countNumbers(row, delimiter) > 0 || llvm::all_of(row, standsForNumber);
   }
 
   int64_t filledWidth() const {
@@ -156,7 +140,7 @@ private:
   }
 
   llvm::Error appendCell(CsvCell cell) {
-    llvm::SmallString<32> number = respell(cell.text, delimiter);
+    llvm::SmallString<32> number = respellCell(cell.text, delimiter);
     const int64_t size = sizeOf(table.type);
     table.bytes.resize_for_overwrite(table.bytes.size() + size);
     if (llvm::Error error = parseFedNumber(number, table.type, table.bytes.end() - size)) {
@@ -189,10 +173,10 @@ private:
     if (cell.text.empty())
       return errorAt(cell.text, "this cell is empty; write nan for a missing value");
     StringRef hint;
-    if (isSpaceSeparated(cell.text))
-      hint = "; separate columns by commas, tabs or semicolons, and keep spaces out of numbers";
-    else if (isFormattedNumber(cell.text))
-      hint = "; write it with a decimal point, and without units or thousands separators";
+    if (isMissingValue(cell.text))
+      hint = "; write nan for a missing value";
+    else if (isMiswrittenNumber(cell.text) || isNumberWithUnit(cell.text))
+      hint = "; write numbers like -1234.5, and separate them by commas, tabs or semicolons";
     else if (table.shape[0] == 0)
       hint = "; a row with a number in it is data, not a title or a header";
     return errorAt(cell.text, quote(cell.text) + " is not a number" + hint);
@@ -210,6 +194,7 @@ private:
   char delimiter;
   CsvRows rows;
   CsvRow row;
+  int64_t headerWidth = 0;
   StringRef firstCell;
   MarkUse points;
   MarkUse commas;

@@ -179,8 +179,11 @@ llvm::Error parse(StringRef text, ElementType type, char *element, bool roundsIn
 
 template <typename Float>
 std::string shortestText(Float value) {
+  // Where to change to an exponent is Python's choice.
+  bool isModerate = value == 0 || (std::abs(value) >= Float(1e-4) && std::abs(value) < 1e16);
+  auto format = isModerate ? std::chars_format::fixed : std::chars_format::scientific;
   char buffer[32];
-  std::string text(buffer, std::to_chars(std::begin(buffer), std::end(buffer), value).ptr);
+  std::string text(buffer, std::to_chars(std::begin(buffer), std::end(buffer), value, format).ptr);
   if (text.find_first_of(".e") == std::string::npos)
     text += ".0";
   return text;

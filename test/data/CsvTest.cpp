@@ -27,6 +27,7 @@ TEST(Csv, FindsTheDelimiter) {
   EXPECT_EQ(table("Sales, 2024\n1,5;2\n-3;4,25\n"), expected);
   EXPECT_EQ(table("1,5;2,5\n"), "float32 [1, 2]: 1.5 2.5");
   EXPECT_EQ(table("1,5\n2,5\n"), "float32 [2, 2]: 1.0 5.0 2.0 5.0");
+  EXPECT_EQ(table("sep=;\n1,5\n"), "float32 [1, 1]: 1.5");
   EXPECT_EQ(table("1,5;\n2,5;\n"), "float32 [2, 1]: 1.5 2.5");
 }
 
@@ -58,6 +59,7 @@ TEST(Csv, NamesTheLineOfABadCell) {
   EXPECT_PRED2(isErrorWith, table("1,2\nx,y\n"), "line 2, column 1: 'x' is not a number");
   EXPECT_PRED2(isErrorWith, table("1,2\n3,\n"), "line 2, column 3: this cell is empty");
   EXPECT_PRED2(isErrorWith, table(",2\n3,4\n"), "line 1, column 1: this cell is empty");
+  EXPECT_PRED2(isErrorWith, table("x,y\n1,\n"), "line 2, column 3: this cell is empty");
   EXPECT_PRED2(isErrorWith, table("1,\n", 2), "line 1, column 3: this cell is empty");
   EXPECT_PRED2(isErrorWith, table("1,2\n3,1e50\n"), "line 2, column 3: 1e50 does not fit");
   EXPECT_PRED2(isErrorWith, table("Sales,2024\n1,2\n"), "is data, not a title or a header");
@@ -80,8 +82,15 @@ TEST(Csv, NeedsARowOfNumbers) {
 
 TEST(Csv, DoesNotTakeBadlyWrittenNumbersForAHeader) {
   EXPECT_PRED2(isErrorWith, table("\"1,234\"\n5\n"), "line 1, column 2: '1,234' is not a number");
-  EXPECT_PRED2(isErrorWith, table("$1,50%\n2,3\n"), "line 1, column 1: '$1' is not a number");
-  EXPECT_PRED2(isErrorWith, table("1e0 -2e0\n3e0 4e0\n"), "separate columns by commas");
+  EXPECT_PRED2(isErrorWith, table("x\n\uFF11\n2\n"), "line 2, column 1");
+  EXPECT_PRED2(isErrorWith, table("x\nN/A\n2\n"), "line 2, column 1: 'N/A' is not a number");
+  EXPECT_PRED2(isErrorWith, table("x\n#DIV/0!\n2\n"), "write nan for a missing value");
+  EXPECT_PRED2(isErrorWith, table("1e0 -2e0\n3e0 4e0\n"), "separate them by commas");
+}
+
+TEST(Csv, TakesNumbersWithUnitsOnlyAsAHeader) {
+  EXPECT_EQ(table("25%,75%\n1.5,2\n-3,4.25\n"), expected);
+  EXPECT_PRED2(isErrorWith, table("a,b\n$1,50%\n$2,30%\n"), "line 2, column 1: '$1' is not");
 }
 
 TEST(Csv, DoesNotGuessAtThousands) {
