@@ -66,7 +66,7 @@ CLI::App &addCompile(CLI::App &app, CompileOptions &options) {
   addText(command, "--name", "NAME", options.name,
           "The prefix of the C names (default: from the output's name)");
   command.add_option("--target", "The kind of device")
-      ->type_name("")
+      ->type_name("KIND")
       ->check(CLI::IsMember({"cpu"}));
   addCpu(command, options);
   addText(command, "--triple", "TRIPLE", options.triple,
@@ -81,7 +81,7 @@ CLI::App &addCompile(CLI::App &app, CompileOptions &options) {
   command
       .add_option_function<std::string>("--emit", setStage,
                                         "Stop after this stage and print it, or write it to -o")
-      ->type_name("")
+      ->type_name("STAGE")
       ->check(CLI::IsMember(stageNames));
   return command;
 }

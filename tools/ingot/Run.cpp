@@ -64,9 +64,8 @@ int takeStandardOutput(const RunOptions &options) {
   return descriptor;
 }
 
-llvm::Error runSteps(const RunOptions &options, Session &session,
-                     llvm::MutableArrayRef<Step> steps) {
-  llvm::raw_fd_ostream out(takeStandardOutput(options), /*shouldClose=*/true);
+llvm::Error runSteps(const RunOptions &options, Session &session, llvm::MutableArrayRef<Step> steps,
+                     llvm::raw_fd_ostream &out) {
   if (!options.profile)
     return Runner(options, session, out, /*trace=*/nullptr).run(steps);
 
@@ -102,7 +101,10 @@ llvm::Error runCommand(const RunOptions &options) {
       return error;
   if (llvm::Error error = checkOutputFiles(options))
     return error;
-  return runSteps(options, **session, *steps);
+
+  llvm::raw_fd_ostream out(takeStandardOutput(options), /*shouldClose=*/true);
+  llvm::Error error = runSteps(options, **session, *steps, out);
+  return llvm::joinErrors(std::move(error), finishWriting(out, "standard output"));
 }
 
 } // namespace ingot::driver

@@ -4,7 +4,6 @@
 #include "compiler/data/Error.h"
 #include "compiler/text/Text.h"
 #include "tools/ingot/Fetches.h"
-#include "tools/ingot/Output.h"
 #include "tools/ingot/Progress.h"
 
 namespace ingot::driver {
@@ -18,14 +17,14 @@ llvm::Error Runner::run(llvm::MutableArrayRef<Step> steps) {
     if (!isStopping())
       if (llvm::Error error = runStep(step))
         return error;
-  bool wasStopped = isStopping();
+  bool wasInterrupted = stop->isMade();
 
   if (llvm::Error error = save())
     return error;
   if (lastEntry)
     if (llvm::Error error = writeFetches(*lastEntry, lastFetches, *options.outputFolder))
       return error;
-  if (wasStopped)
+  if (wasInterrupted)
     return makeError("interrupted{0}", options.save ? "; saved " + *options.save : "");
   return llvm::Error::success();
 }
@@ -75,7 +74,8 @@ llvm::Error Runner::runStep(Step &step) {
     lastFetches = std::move(state.fetches);
   }
   step.feeds.clear();
-  return finishWriting(out, "standard output");
+  out.flush();
+  return llvm::Error::success();
 }
 
 llvm::Error Runner::call(const Step &step, StepState &state) {
@@ -99,8 +99,7 @@ llvm::Error Runner::afterCall(const Step &step, const StepState &state) {
   constexpr int64_t callsPerReport = 100;
   if (options.json) {
     printFetchesAsJson(*step.entry, state.calls, state.fetches, out);
-    if (llvm::Error error = finishWriting(out, "standard output"))
-      return error;
+    out.flush();
   }
   if (trace && state.calls % callsPerReport == 0)
     if (llvm::Error error = trace->add(session.report()))

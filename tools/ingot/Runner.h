@@ -11,7 +11,7 @@ namespace ingot::driver {
 
 class Runner {
 public:
-  /// Fetches are printed to `out`. `trace` may be null.
+  /// Fetches are printed to `out`, whose errors are left to the caller. `trace` may be null.
   Runner(const RunOptions &options, Session &session, llvm::raw_fd_ostream &out, Trace *trace)
       : options(options), session(session), out(out), trace(trace) {}
 
@@ -37,7 +37,8 @@ private:
   /// Nothing is saved before this holds, not even on Ctrl-C: it could replace the checkpoint that
   /// is still to be restored.
   bool hasStarted() const { return stop.has_value(); }
-  bool isStopping() const { return stop && stop->isMade(); }
+  /// Ctrl-C also ends the reader of a pipe, so a failed write must lead to the same orderly end.
+  bool isStopping() const { return (stop && stop->isMade()) || out.has_error(); }
 
   const RunOptions &options;
   Session &session;
