@@ -1,2 +1,3 @@
 add_subdirectory(link)
 add_subdirectory(data)
+add_subdirectory(runtime)

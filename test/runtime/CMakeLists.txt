@@ -1,0 +1,19 @@
+find_package(GTest REQUIRED)
+
+add_executable(RuntimeTests
+  AllocationTest.cpp
+  CheckpointTest.cpp
+  FeedTest.cpp
+  IteratorTest.cpp
+  RoutineTest.cpp
+  SessionTest.cpp
+  ShareTest.cpp
+  StandIn.cpp
+  SupportTest.cpp
+  ThreadPoolTest.cpp
+  ToyProgram.cpp
+)
+target_link_libraries(RuntimeTests PRIVATE IngotRuntime GTest::gtest_main)
+# AllocationTest.cpp counts these calls, and makes them fail.
+target_link_options(RuntimeTests PRIVATE LINKER:--wrap=aligned_alloc,--wrap=mmap)
+add_test(NAME runtime COMMAND RuntimeTests)
