@@ -3,9 +3,15 @@
 
 #include "runtime/session/Session.h"
 
+#include <cstdlib>
+
 namespace __gnu_cxx {
 /// Frees the memory that libstdc++ sets aside, when it is loaded, for throwing exceptions.
 void __freeres() noexcept;
+
+/// Nothing here terminates. Replacing libstdc++'s handler keeps its demangler, 50 KB, from being
+/// linked into every library.
+void __verbose_terminate_handler() { std::abort(); }
 } // namespace __gnu_cxx
 
 namespace ingot::runtime {

@@ -28,6 +28,12 @@ IngotStatus Call::runEntry(size_t index, const IngotTensor *boundFeeds, DLTensor
   IngotStatus status = shared.code.entries[index](this);
   if (status == IngotOk)
     fetchStore.publish(entry->fetches, views);
+  if (status == IngotResourceExhausted) {
+    // What a call that was too large did get must not stand in the way of a smaller one.
+    results.buffers.release();
+    temporaryBuffers.release();
+    workspace.release();
+  }
   return status;
 }
 

@@ -138,6 +138,18 @@ TEST(MemoryLimit, ExpiredFetchesMakeRoom) {
   EXPECT_EQ(Array(lastFetch).values<float>(), Floats(100, 1));
 }
 
+TEST(MemoryLimit, ARefusedCallGivesBackItsTemporaries) {
+  Scripted session(R"("seed": 0)", R"({"memory_limit": 1000})");
+  auto reserveTwo = [&](int64_t bytes) {
+    return session.run([&](IngotCall *call) {
+      IngotStatus status = ingot_reserve(call, &call->temporaries[0], bytes);
+      return status != IngotOk ? status : ingot_reserve(call, &call->temporaries[1], bytes);
+    });
+  };
+  EXPECT_EQ(reserveTwo(900), IngotResourceExhausted);
+  EXPECT_EQ(reserveTwo(500), IngotOk);
+}
+
 TEST(Reserve, AnImpossibleSizeIsResourceExhausted) {
   Scripted session;
   for (int64_t bytes : {int64_t{-1}, int64_t{1} << 60, INT64_MAX})
