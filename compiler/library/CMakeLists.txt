@@ -1,12 +1,16 @@
 ingot_library(IngotLibrary MLIR
   SOURCES
     Families.cpp
+    GradientOps.cpp
     OpArguments.cpp
     OpAttributes.cpp
     OpSignature.cpp
     OpTable.cpp
     Operand.cpp
+    OptimizerSteps.cpp
+    Optimizers.cpp
     Require.cpp
     SourceOps.cpp
+    TrainingStep.cpp
     Types.cpp
-  LINK IngotDialect IngotRead)
+  LINK IngotDialect IngotGradients IngotRead)

@@ -4,6 +4,7 @@ namespace ingot {
 
 OpTable::OpTable() {
   addDatasetOps(*this);
+  addGradientOps(*this);
   addSourceOps(*this);
   addVariableOps(*this);
   addVariableUpdateOps(*this);

@@ -6,6 +6,7 @@
 namespace ingot {
 
 void addDatasetOps(OpTable &table);
+void addGradientOps(OpTable &table);
 void addSourceOps(OpTable &table);
 void addVariableOps(OpTable &table);
 void addVariableUpdateOps(OpTable &table);
