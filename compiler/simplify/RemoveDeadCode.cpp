@@ -15,7 +15,7 @@ namespace {
 
 struct RemoveDeadCodePass : impl::RemoveDeadCodeBase<RemoveDeadCodePass> {
   void runOnOperation() override {
-    getOperation().getBody().walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    getOperation().walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
       if (isOpTriviallyDead(op))
         op->erase();
     });
