@@ -1,5 +1,7 @@
 ingot_library(IngotLibrary MLIR
   SOURCES
+    Dataset.cpp
+    DatasetOps.cpp
     Families.cpp
     GradientOps.cpp
     OpArguments.cpp
@@ -13,4 +15,6 @@ ingot_library(IngotLibrary MLIR
     SourceOps.cpp
     TrainingStep.cpp
     Types.cpp
+    VariableOps.cpp
+    VariableUpdateOps.cpp
   LINK IngotDialect IngotGradients IngotRead)

@@ -53,6 +53,9 @@ static Annotations readAnnotations(const Field &field) {
   if (auto loc = field.find("loc"))
     for (const Field &frame : loc->oneOrMore())
       annotations.loc.push_back(readLoc(frame));
+  // Messages show only so many frames, and locations are walked recursively.
+  constexpr size_t mostFramesKept = 32;
+  annotations.loc.resize(std::min(annotations.loc.size(), mostFramesKept));
   return annotations;
 }
 

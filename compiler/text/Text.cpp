@@ -91,6 +91,36 @@ std::string quote(StringRef text) {
   return quoted + (length < text.size() ? "...'" : "'");
 }
 
+std::string makePrintable(StringRef text) {
+  std::string printable = text.str();
+  for (char &character : printable)
+    if (isASCII(character) && !isPrint(character))
+      character = ' ';
+  return printable;
+}
+
+/// Drops that many characters, or all.
+static StringRef dropCharacters(StringRef text, size_t count) {
+  for (; count > 0 && !text.empty(); --count)
+    text = text.drop_front().drop_while(isContinuationByte);
+  return text;
+}
+
+void printSourceLine(StringRef text, TextPosition position, raw_ostream &out) {
+  constexpr size_t longest = 200;
+  constexpr size_t lead = 60;
+  StringRef line = lineOf(text, position.line);
+  size_t before = std::max(position.column, 1U) - 1;
+  size_t skipped = dropCharacters(line, longest).empty() ? 0 : before - std::min(before, lead);
+  line = dropCharacters(line, skipped);
+  StringRef rest = dropCharacters(line, longest);
+  StringRef ellipsis = skipped > 0 ? "..." : "";
+
+  out << formatv("{0,5} | ", position.line) << ellipsis
+      << makePrintable(line.drop_back(rest.size())) << (rest.empty() ? "" : "...") << "\n      | ";
+  out.indent(ellipsis.size() + std::min(before - skipped, longest)) << "^\n";
+}
+
 bool isGitLfsPointer(StringRef bytes) {
   constexpr size_t largestPointer = 1024;
   return bytes.size() <= largestPointer && bytes.starts_with("version https://") &&

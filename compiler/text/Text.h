@@ -46,6 +46,12 @@ inline bool isContinuationByte(char byte) { return (byte & 0xC0) == 0x80; }
 /// `text` in single quotes for a message, with control characters escaped, and shortened if long.
 std::string quote(llvm::StringRef text);
 
+/// `text` with spaces for its control characters, which a terminal would take for commands.
+std::string makePrintable(llvm::StringRef text);
+
+/// Shows a line, or of a long one the part around the column, and below it points at that.
+void printSourceLine(llvm::StringRef text, TextPosition position, llvm::raw_ostream &out);
+
 /// Whether a file is the small stand-in that Git leaves when it has not fetched the real content.
 bool isGitLfsPointer(llvm::StringRef bytes);
 

@@ -1,0 +1,64 @@
+// The order of the front end's stages: read, expand, survey, and build each entry.
+
+#include "compiler/build/BuildProgram.h"
+
+#include "compiler/build/BuildEntry.h"
+#include "compiler/build/Expand.h"
+#include "compiler/build/Limits.h"
+#include "compiler/read/ReadProgram.h"
+#include "dialects/ingot/Entry.h"
+
+#include "llvm/Support/thread.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+static void buildEntries(BuildState &state, const syntax::Program &program) {
+  Survey found = survey(state);
+  for (auto [entry, facts] : llvm::zip_equal(state.graph.entries, found.entries))
+    buildEntry(state, entry, facts);
+
+  bool hasInit = llvm::any_of(program.entries,
+                              [](const syntax::Entry &entry) { return entry.name.text == "init"; });
+  if (!hasInit && !state.declarations.getVariables().empty())
+    buildDefaultInit(state, found.knownResults.front());
+}
+
+static OwningOpRef<ModuleOp> readAndBuild(SourceFiles &files, MLIRContext &context) {
+  // An error points into these.
+  syntax::Program program;
+  StepGraph graph;
+  FrameLocations locations(context);
+  try {
+    program = readProgram(files);
+    if (program.import)
+      failAt(program.import->path.place,
+             "cannot import {0}: TensorFlow graphs are not supported yet",
+             quote(program.import->path.text));
+    expand(program, graph);
+
+    OwningOpRef module = ModuleOp::create(locations.get({program.place}, /*name=*/""));
+    if (program.seed != 0)
+      (*module)->setDiscardableAttr(seedAttrName,
+                                    Builder(&context).getI64IntegerAttr(program.seed));
+    BuildState state(program, graph, files, *module, locations);
+    buildEntries(state, program);
+    return module;
+  } catch (const LocatedError &error) {
+    locations.report(error);
+  } catch (const ProgramError &error) {
+    locations.report(LocatedError(error));
+  }
+  return nullptr;
+}
+
+OwningOpRef<ModuleOp> buildProgram(SourceFiles &files, MLIRContext &context) {
+  context.loadDialect<IngotDialect>();
+  // The limits on nesting are promised whatever stack the caller has.
+  OwningOpRef<ModuleOp> module;
+  llvm::thread(std::optional(stackBytes), [&] { module = readAndBuild(files, context); }).join();
+  return module;
+}
+
+} // namespace ingot

@@ -1,0 +1,50 @@
+// Builds steps, and keeps their results.
+#pragma once
+
+#include "compiler/build/Walk.h"
+
+namespace ingot {
+
+using Operands = llvm::SmallVector<Operand, 1>;
+
+class Evaluator {
+public:
+  /// Which results of the evaluator around it an inner one takes over.
+  enum class Sharing : uint8_t { All, UnlessMadeOfVariables };
+
+  explicit Evaluator(Walk &walk) : walk(walk) {}
+  /// For what `initialize` computes. It takes the walk's known results as they are.
+  Evaluator(const Evaluator &outer, Sharing sharing)
+      : walk(outer.walk), outer(&outer), sharing(sharing) {}
+
+  /// Builds `step`, unless it has results already. Throws a LocatedError.
+  void evaluate(const Step &step);
+
+  /// Null if that step has not been built.
+  const Operands *findResults(const Step &step) const;
+  /// Whether `evaluate` would not look at its inputs.
+  bool isKnown(const Step &step) const;
+  /// Whether the steps that `step` takes its inputs from are built or fed.
+  bool hasInputsOf(const Step &step) const;
+
+  /// The value of `input` for the step at `order`.
+  Operand resolve(const Input &input, unsigned order) const;
+
+  /// Settles the device of `step`, if that is still open.
+  void place(const Step &step) const;
+
+  Walk &walk;
+
+private:
+  Operands build(const Step &step);
+  Operands buildOp(const Step &step, llvm::ArrayRef<Operand> inputs);
+  std::optional<Literal> packLiterals(const Step &step, llvm::ArrayRef<Operand> inputs) const;
+  DeviceName getDeviceOf(const Input &input, unsigned order) const;
+  void noteVariables(const Step &step, llvm::ArrayRef<Operand> inputs) const;
+
+  const Evaluator *outer = nullptr;
+  Sharing sharing = Sharing::All;
+  llvm::DenseMap<const Step *, Operands> results;
+};
+
+} // namespace ingot

@@ -1,0 +1,11 @@
+// Expands a program's calls and resolves its names.
+#pragma once
+
+#include "compiler/build/Steps.h"
+
+namespace ingot {
+
+/// Fills `graph`, which must not outlive `program`. Throws a ProgramError or a LocatedError.
+void expand(const syntax::Program &program, StepGraph &graph);
+
+} // namespace ingot

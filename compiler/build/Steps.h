@@ -1,0 +1,156 @@
+// A program with its calls expanded and its names resolved: one list of steps, in the order in
+// which they would run. It has no types yet, so it serves every entry, whatever that feeds.
+#pragma once
+
+#include "compiler/build/Frame.h"
+#include "compiler/read/Field.h"
+
+#include <deque>
+
+namespace ingot {
+
+struct Closure;
+struct NameTable;
+struct OpDefinition;
+struct Step;
+
+/// One result of a step. Only building the step tells whether it has that many.
+struct Output {
+  const Step *step;
+  unsigned index;
+  /// Where it is used.
+  Place place;
+};
+
+/// A name that nothing binds. It may be a variable's full name, which is known only once the layers
+/// are built.
+struct VariableName {
+  syntax::Reference reference;
+  /// For suggestions.
+  const NameTable *visibleNames;
+};
+
+using Input = std::variant<Output, Literal, VariableName, std::shared_ptr<const Closure>>;
+
+/// A function or an op, with its first inputs bound.
+struct Closure {
+  const syntax::Function *function = nullptr;
+  const OpDefinition *op = nullptr;
+  std::vector<Input> bound;
+};
+
+struct Binding {
+  Step *step;
+  /// Absent if the name stands for all outputs.
+  std::optional<unsigned> output;
+  Place place;
+};
+
+/// The names of `graph`, or of one call.
+struct NameTable {
+  llvm::SmallDenseMap<llvm::StringRef, Binding, 4> bindings;
+  const NameTable *outer = nullptr;
+  const syntax::Function *function = nullptr;
+};
+
+/// Nested names, such as scopes. Null is the empty path.
+struct Path {
+  llvm::StringRef name;
+  const Path *parent;
+};
+
+/// "outer/inner/`last`".
+std::string joinPath(const Path *path, llvm::StringRef last);
+
+/// What a step inherits from the blocks and calls around it.
+struct Site {
+  const Frame *callers = nullptr;
+  llvm::ArrayRef<Place> loc;
+  /// The names of the calls, which name random streams and iterators.
+  const Path *callPath = nullptr;
+  /// The name of the statement, which its nested nodes go by.
+  llvm::StringRef statementName;
+  const Path *scope = nullptr;
+  syntax::Reuse reuse = syntax::Reuse::No;
+  /// Overrides the device of `colocate`.
+  DeviceName device;
+  const Input *colocate = nullptr;
+  /// A step of the kind `After`.
+  const Step *after = nullptr;
+};
+
+struct StepAttribute {
+  syntax::Name key;
+  /// With each "$name" replaced.
+  Field value;
+  /// The function or the variable that the value names, if it does.
+  std::optional<Input> input;
+};
+
+struct Step {
+  enum class Kind : uint8_t {
+    Op,
+    /// The op Pack, except that literals alone make a literal.
+    Pack,
+    /// Passes its inputs on as they are: a `value`, a parameter, or the end of a call.
+    Alias,
+    /// Passes them on too, but reads variables and gives literals their types.
+    Return,
+    /// Has no results, and only makes its inputs needed.
+    After,
+  };
+
+  bool isDeclaration() const;
+  bool isPlaceholder() const;
+  /// Its own name, or one made from its op and its statement.
+  std::string getLabel() const;
+  /// `error`, as a mistake in this step.
+  LocatedError locate(ProgramError error) const;
+
+  Kind kind;
+  /// Its position in the list.
+  unsigned order;
+  const OpDefinition *op = nullptr;
+  /// As the node has it; a function's name at the end of a call.
+  llvm::StringRef opName;
+  llvm::StringRef name;
+  Place place;
+  const Frame *frame;
+  Site site;
+  /// The scope of the variables that a layer declares.
+  const Path *innerScope = nullptr;
+
+  std::vector<Input> inputs;
+  std::vector<StepAttribute> attributes;
+  /// At the end of a call, the steps of its parameters and statements.
+  std::vector<const Step *> body;
+  /// How many outputs a list of names takes.
+  unsigned namedOutputs = 0;
+  /// The outputs that some `gradients` refers to.
+  llvm::SmallVector<unsigned, 0> watchedOutputs;
+  bool hasEffect = false;
+};
+
+struct EntrySteps {
+  const syntax::Entry *syntax;
+  std::vector<Output> feeds;
+  std::vector<Input> fetches;
+  std::vector<Input> targets;
+};
+
+/// Steps refer to each other and to the syntax tree, so neither may move.
+struct StepGraph {
+  std::deque<Step> steps;
+  std::vector<EntrySteps> entries;
+
+  std::deque<NameTable> nameTables;
+  std::deque<Input> colocations;
+  /// Frames, paths and the JSON of attributes.
+  llvm::BumpPtrAllocator storage;
+};
+
+/// The error for a name that is neither bound nor among `variableNames`.
+ProgramError makeUnknownNameError(const VariableName &name,
+                                  llvm::ArrayRef<llvm::StringRef> variableNames);
+
+} // namespace ingot

@@ -1,0 +1,47 @@
+#include "compiler/build/Walk.h"
+
+#include "compiler/library/Require.h"
+#include "compiler/library/Types.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+Walk::Walk(BuildState &state, func::FuncOp function, Purpose purpose, StringRef entryName,
+           const KnownResults &knownResults)
+    : state(state), builder(function.getLoc(), function.getContext()), purpose(purpose),
+      entryName(entryName), knownResults(knownResults), function(function) {
+  builder.setInsertionPointToEnd(function.addEntryBlock());
+}
+
+Tensor Walk::addArgument(Type elementType, const syntax::PartialShape &shape) {
+  requireRepresentable(elementType, shape.sizes);
+  Type type = toTensorType(toElementType(elementType), shape.sizes, builder.getContext());
+  Tensor argument = builder.wrap(function.front().addArgument(type, builder.getLoc()));
+
+  Shape own = argument.getShape();
+  Shape shared = own;
+  for (auto [dim, name] : llvm::zip(shared, shape.axisNames))
+    if (!name.empty())
+      dim = namedSizes.try_emplace(name, dim).first->second;
+  return shared == own ? argument : reshape(argument, shared);
+}
+
+void Walk::feed(const Output &output, const FeedType &type) {
+  Tensor value;
+  try {
+    value = addArgument(type.elementType, *type.shape);
+  } catch (ProgramError &error) {
+    throw ProgramError(error.message, output.place);
+  }
+  bool isWatched = llvm::is_contained(output.step->watchedOutputs, output.index);
+  feeds[{output.step, output.index}] = isWatched ? watch(value) : value;
+}
+
+void Walk::attributeTo(const Step &step) {
+  builder.setLoc(state.locations.get(*step.frame, step.getLabel()));
+  builder.setDevice(
+      toAttribute(state.factsOf(step).device.value_or(DeviceName()), builder.getContext()));
+}
+
+} // namespace ingot
