@@ -101,8 +101,10 @@ static Value simplify(BroadcastOp op) {
 
 /// A slice that is exactly one part of a concatenation, as when a shape is taken apart.
 static Value findPart(SliceOp op, ConcatOp joined) {
+  // Taking a long one apart must not take quadratic time.
+  constexpr size_t maxParts = 64;
   int64_t start = 0;
-  for (Value part : joined.getInputs()) {
+  for (Value part : joined.getInputs().take_front(maxParts)) {
     auto type = cast<RankedTensorType>(part.getType());
     if (!type.hasStaticShape() || start > op.getStaticStarts()[joined.getAxis()])
       break;
