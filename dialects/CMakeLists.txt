@@ -6,3 +6,4 @@ target_compile_options(IngotPrecompiled PRIVATE "SHELL:-Xclang -fno-pch-timestam
 add_dependencies(IngotPrecompiled IngotGenerated)
 
 add_subdirectory(ingot)
+add_subdirectory(plan)

@@ -54,7 +54,7 @@ struct IngotResult {
 /// One call of an entry. The runtime keeps its own state behind these members.
 struct IngotCall {
   const IngotTensor *feeds; ///< checked against the manifest, and made dense
-  IngotBuffer *temporaries; ///< the session's; all entries share them
+  IngotBuffer *temporaries; ///< all entries share them; they keep nothing from call to call
   IngotBuffer *fetches;     ///< never the ones that the previous call filled
   int64_t *fetchShapes;     ///< the entry writes every size of every fetch, one after another
   IngotBuffer *variables;   ///< in the manifest's order; the first assignment reserves one

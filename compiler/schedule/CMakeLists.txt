@@ -1,0 +1,17 @@
+ingot_passes(Schedule)
+ingot_library(IngotSchedule MLIR
+  SOURCES
+    AssignSlots.cpp
+    BufferUses.cpp
+    Draft.cpp
+    ElideCopies.cpp
+    FuseComputations.cpp
+    Fuser.cpp
+    FuseWriters.cpp
+    IndexMap.cpp
+    MergeLoops.cpp
+    PlanEffects.cpp
+    SplitReductions.cpp
+    Timeline.cpp
+  LINK PlanDialect)
+add_dependencies(IngotSchedule IngotSchedulePasses)

@@ -1,0 +1,120 @@
+// Gives each temporary a slot of the session. A slot grows to the largest tensor that it has held,
+// so static, run-time and data-dependent sizes need no different treatment, and a warm call
+// allocates nothing. Sizes only guide which temporaries share.
+
+#include "compiler/schedule/BufferUses.h"
+#include "compiler/schedule/Passes.h"
+
+#include <map>
+#include <queue>
+
+using namespace mlir;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_ASSIGNSLOTS
+#include "compiler/schedule/Passes.h.inc"
+
+/// A slot this many times too large is kept free for a tensor that needs it.
+constexpr double maxWaste = 8;
+
+namespace {
+
+struct Lifetime {
+  plan::BufferOp temporary;
+  int64_t declaration, begin, end;
+  double bytes;
+  size_t slot = 0;
+};
+
+class SlotPool {
+public:
+  size_t take(double bytes);
+  void release(size_t slot) { free.emplace_hint(free.lower_bound(sizes[slot]), sizes[slot], slot); }
+  /// The number of each slot. The largest comes first, so that entries' large slots coincide.
+  SmallVector<int64_t> rankBySize() const;
+
+private:
+  SmallVector<double> sizes;
+  /// Among equals, the one that was released last, and is still in the cache, comes first.
+  std::multimap<double, size_t> free;
+};
+
+size_t SlotPool::take(double bytes) {
+  auto choice = free.lower_bound(bytes);
+  if (choice == free.end() || choice->first > maxWaste * bytes) {
+    if (choice == free.begin()) {
+      sizes.push_back(bytes);
+      return sizes.size() - 1;
+    }
+    --choice;
+  }
+  size_t slot = choice->second;
+  free.erase(choice);
+  sizes[slot] = std::max(sizes[slot], bytes);
+  return slot;
+}
+
+SmallVector<int64_t> SlotPool::rankBySize() const {
+  auto order = llvm::to_vector(llvm::seq(sizes.size()));
+  std::ranges::sort(order, {}, [&](size_t slot) { return std::pair(-sizes[slot], slot); });
+  SmallVector<int64_t> ranks(sizes.size());
+  for (auto [rank, slot] : llvm::enumerate(order))
+    ranks[slot] = static_cast<int64_t>(rank);
+  return ranks;
+}
+
+double estimateBytes(ArrayRef<int64_t> staticShape, Type elementType) {
+  constexpr double cacheLine = 64;
+  auto bytes = static_cast<double>(plan::getElementBytes(elementType));
+  for (int64_t size : staticShape)
+    bytes *= ShapedType::isDynamic(size) ? plan::typicalSize : static_cast<double>(size);
+  return std::max(bytes, cacheLine);
+}
+
+double estimateBytes(Value buffer, Operation *firstStep) {
+  if (auto reserve = dyn_cast<plan::ReserveOp>(firstStep))
+    return estimateBytes(reserve.getStaticSizes(), reserve.getElementType());
+  auto call = cast<plan::CallOp>(firstStep);
+  size_t output = llvm::find(call.getOutputs(), buffer) - call.getOutputs().begin();
+  auto type = cast<ShapedType>(cast<TypeAttr>(call.getOutputTypes()[output]).getValue());
+  return estimateBytes(type.getShape(), type.getElementType());
+}
+
+SmallVector<Lifetime> findLifetimes(func::FuncOp entry) {
+  BufferUses uses(entry);
+  SmallVector<Lifetime> lifetimes;
+  for (auto buffer : llvm::make_early_inc_range(entry.getOps<plan::BufferOp>())) {
+    ArrayRef<BufferUse> own = uses.get(buffer);
+    if (buffer->use_empty())
+      buffer.erase();
+    else if (buffer.getStorage() == plan::Storage::Temporary)
+      lifetimes.push_back({buffer, uses.getPosition(buffer), own.front().position,
+                           own.back().position, estimateBytes(buffer, own.front().step)});
+  }
+  std::ranges::sort(lifetimes, {},
+                    [](const Lifetime &own) { return std::pair(own.begin, own.declaration); });
+  return lifetimes;
+}
+
+struct AssignSlotsPass : impl::AssignSlotsBase<AssignSlotsPass> {
+  void runOnOperation() override {
+    SmallVector<Lifetime> lifetimes = findLifetimes(getOperation());
+    SlotPool pool;
+    using Ending = std::pair<int64_t, size_t>;
+    std::priority_queue<Ending, std::vector<Ending>, std::greater<>> taken;
+    for (Lifetime &lifetime : lifetimes) {
+      for (; !taken.empty() && taken.top().first < lifetime.begin; taken.pop())
+        pool.release(taken.top().second);
+      lifetime.slot = pool.take(lifetime.bytes);
+      taken.emplace(lifetime.end, lifetime.slot);
+    }
+
+    SmallVector<int64_t> numbers = pool.rankBySize();
+    for (Lifetime &lifetime : lifetimes)
+      lifetime.temporary.setNumber(numbers[lifetime.slot]);
+  }
+};
+
+} // namespace
+} // namespace ingot

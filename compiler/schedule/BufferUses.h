@@ -1,0 +1,44 @@
+// When the host's steps read, write and reserve each buffer. A kernel is one step.
+#pragma once
+
+#include "dialects/plan/PlanOps.h"
+
+namespace ingot {
+
+struct BufferUse {
+  enum Kind { Reserve, Read, Write };
+
+  int64_t position;
+  Kind kind;
+  mlir::Operation *step;
+};
+
+class BufferUses {
+public:
+  explicit BufferUses(mlir::func::FuncOp entry);
+
+  /// In the order of the text, which for branches is on the safe side. An erased step is null.
+  llvm::ArrayRef<mlir::Operation *> getSteps() const { return steps; }
+  int64_t getPosition(mlir::Operation *step) const { return positions.at(step); }
+
+  /// In order; within a step, reads come first.
+  llvm::ArrayRef<BufferUse> get(mlir::Value buffer) { return uses[buffer]; }
+  /// Those at positions from `begin` up to `end`.
+  llvm::ArrayRef<BufferUse> get(mlir::Value buffer, int64_t begin, int64_t end);
+
+  /// Erases a step that uses `buffers` and no others.
+  void erase(mlir::Operation *step, mlir::ValueRange buffers);
+  /// Makes all uses of a temporary use `survivor`, and erases it.
+  void merge(mlir::Value temporary, mlir::Value survivor);
+
+private:
+  void record(mlir::Operation *op, mlir::Operation *step);
+
+  llvm::SmallVector<mlir::Operation *> steps;
+  llvm::DenseMap<mlir::Operation *, int64_t> positions;
+  llvm::DenseMap<mlir::Value, llvm::SmallVector<BufferUse>> uses;
+};
+
+bool hasStorage(mlir::Value buffer, plan::Storage storage);
+
+} // namespace ingot

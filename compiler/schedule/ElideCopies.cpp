@@ -1,0 +1,227 @@
+// Fusion copies wherever a value enters or leaves storage that is not its own, which is always
+// right. This pass takes out the copies whose absence nobody can tell, as a register allocator
+// coalesces moves, while keeping every update of variables all or nothing.
+
+#include "compiler/schedule/BufferUses.h"
+#include "compiler/schedule/Passes.h"
+#include "dialects/plan/LinearIndex.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_ELIDECOPIES
+#include "compiler/schedule/Passes.h.inc"
+
+using plan::Storage;
+
+constexpr int64_t endOfTime = std::numeric_limits<int64_t>::max();
+
+static bool isWrite(const BufferUse &use) { return use.kind == BufferUse::Write; }
+
+/// Whether `step` would do the same if `read` and `written` were one buffer: it loads each element
+/// only at the point where it then stores it.
+static bool canWorkInPlace(Operation *step, Value read, Value written) {
+  if (auto copy = dyn_cast<plan::CopyOp>(step))
+    return copy.getSource() == read && copy.getTarget() == written;
+  auto kernel = dyn_cast<plan::KernelOp>(step);
+  if (!kernel || kernel.getOrdered())
+    return false;
+
+  using Place = std::tuple<Block *, std::optional<plan::LinearIndex>, int64_t>;
+  std::vector<Place> places;
+  kernel.walk([&](Operation *op) {
+    auto add = [&](Value position, Type type) {
+      places.emplace_back(op->getBlock(), plan::LinearIndex::match(position),
+                          plan::getElementBytes(type));
+    };
+    if (auto load = dyn_cast<plan::LoadOp>(op); load && load.getBuffer() == read)
+      add(load.getPosition(), load.getType());
+    if (auto store = dyn_cast<plan::StoreOp>(op); store && store.getBuffer() == written)
+      add(store.getPosition(), store.getValue().getType());
+  });
+  return llvm::all_equal(places) && std::get<1>(places.front()).has_value();
+}
+
+/// Whether `step` computes sizes from other sizes alone, so that it can be done at any time.
+static bool isSizeArithmetic(Operation *step) {
+  return isa<arith::ArithDialect>(step->getDialect()) &&
+         llvm::all_of(step->getOperands(), [](Value operand) {
+           Operation *source = operand.getDefiningOp();
+           return operand.getType().isIndex() || isa<arith::ArithDialect>(source->getDialect());
+         });
+}
+
+/// Whether an update must not be under way during `step`. A reserve can fail too, but can be moved
+/// before the update if its sizes can, and if it does not lie in a branch that the update spans.
+static bool interruptsUpdates(Operation *step) {
+  if (isa<arith::ArithDialect>(step->getDialect()))
+    return !isSizeArithmetic(step);
+  if (isa<scf::YieldOp>(step))
+    return step->getParentOp()
+        ->walk([](plan::ReserveOp) { return WalkResult::interrupt(); })
+        .wasInterrupted();
+  return isa<CheckOp, plan::CallOp, plan::CommitOp>(step);
+}
+
+static bool storesToVariable(Operation *step) {
+  if (auto copy = dyn_cast<plan::CopyOp>(step))
+    return hasStorage(copy.getTarget(), Storage::Variable);
+  bool stores = false;
+  if (!isa<scf::IfOp>(step))
+    step->walk([&](plan::StoreOp op) { stores |= hasStorage(op.getBuffer(), Storage::Variable); });
+  return stores;
+}
+
+namespace {
+
+class CopyElider {
+public:
+  explicit CopyElider(func::FuncOp entry);
+  void run();
+
+private:
+  bool canBorrowSource(plan::CopyOp copy);
+  bool canWriteToTarget(plan::CopyOp copy);
+  bool keepsUpdateWhole(plan::CopyOp copy, ArrayRef<BufferUse> sourceUses);
+  void eraseReserve(Value buffer, int64_t before);
+  void hoistReserves(plan::CommitOp commit);
+
+  BufferUses uses;
+  /// For each position, the last one before it at which updates are interrupted.
+  SmallVector<int64_t> lastInterruption;
+};
+
+CopyElider::CopyElider(func::FuncOp entry) : uses(entry) {
+  int64_t last = -1;
+  for (auto [position, step] : llvm::enumerate(uses.getSteps())) {
+    lastInterruption.push_back(last);
+    if (interruptsUpdates(step))
+      last = static_cast<int64_t>(position);
+  }
+}
+
+/// Whether the target, a temporary that the copy starts, can be the source.
+bool CopyElider::canBorrowSource(plan::CopyOp copy) {
+  Value source = copy.getSource();
+  Value target = copy.getTarget();
+  if (!hasStorage(target, Storage::Temporary))
+    return false;
+  int64_t position = uses.getPosition(copy);
+  if (llvm::count_if(uses.get(target), isWrite) > 1)
+    return hasStorage(source, Storage::Temporary) &&
+           uses.get(source, position + 1, endOfTime).empty();
+
+  BufferUse last = uses.get(target).back();
+  return llvm::all_of(uses.get(source, position + 1, last.position + 1), [&](const BufferUse &use) {
+    return !isWrite(use) || (use.step == last.step && canWorkInPlace(use.step, target, source));
+  });
+}
+
+bool CopyElider::keepsUpdateWhole(plan::CopyOp copy, ArrayRef<BufferUse> sourceUses) {
+  int64_t interruption = lastInterruption[uses.getPosition(copy)];
+  return llvm::all_of(sourceUses, [&](const BufferUse &use) {
+    auto start = dyn_cast<plan::CopyOp>(use.step);
+    bool changesNothing = start && start.getSource() == copy.getTarget();
+    return !isWrite(use) || changesNothing || use.position > interruption;
+  });
+}
+
+/// Whether the source, a temporary, can be computed in the target.
+bool CopyElider::canWriteToTarget(plan::CopyOp copy) {
+  Value source = copy.getSource();
+  Value target = copy.getTarget();
+  if (!hasStorage(source, Storage::Temporary) || hasStorage(target, Storage::Temporary))
+    return false;
+  int64_t position = uses.getPosition(copy);
+  SmallVector<BufferUse> own(uses.get(source));
+  const BufferUse *first = llvm::find_if(own, isWrite);
+  if (first == own.end() || own.front().step->getBlock() != copy->getBlock())
+    return false;
+  if (hasStorage(target, Storage::Variable) && !keepsUpdateWhole(copy, own))
+    return false;
+
+  auto leavesSourceAlone = [&](const BufferUse &use) {
+    if (use.kind == BufferUse::Reserve || use.position == position)
+      return true;
+    if (use.position > position)
+      return !isWrite(use);
+    return use.step == first->step && !isWrite(use) && canWorkInPlace(use.step, target, source);
+  };
+  return llvm::all_of(uses.get(target, first->position, own.back().position + 1),
+                      leavesSourceAlone);
+}
+
+void CopyElider::eraseReserve(Value buffer, int64_t before) {
+  for (const BufferUse &use : llvm::reverse(uses.get(buffer, 0, before)))
+    if (use.kind == BufferUse::Reserve)
+      return uses.erase(use.step, buffer);
+}
+
+/// Moves the reserves that follow the first store of an update to before it.
+void CopyElider::hoistReserves(plan::CommitOp commit) {
+  int64_t end = uses.getPosition(commit);
+  int64_t begin = lastInterruption[end] + 1;
+  Operation *firstStore = nullptr;
+  for (Operation *step : uses.getSteps().slice(begin, end - begin)) {
+    Operation *own = step ? commit->getBlock()->findAncestorOpInBlock(*step) : nullptr;
+    if (!own)
+      continue;
+    if (!firstStore && storesToVariable(step))
+      firstStore = own;
+    else if (firstStore && step == own && (isa<plan::ReserveOp>(step) || isSizeArithmetic(step)))
+      step->moveBefore(firstStore);
+  }
+}
+
+void CopyElider::run() {
+  auto getCopies = [&] {
+    SmallVector<plan::CopyOp> copies;
+    for (Operation *step : uses.getSteps())
+      if (auto copy = dyn_cast_if_present<plan::CopyOp>(step))
+        copies.push_back(copy);
+    return copies;
+  };
+  auto elide = [&](plan::CopyOp copy, Value temporary, Value survivor) {
+    eraseReserve(copy.getTarget(), uses.getPosition(copy));
+    uses.erase(copy, {temporary, survivor});
+    uses.merge(temporary, survivor);
+  };
+
+  // Reads borrow first, so that an update is seen to read what it writes.
+  for (plan::CopyOp copy : getCopies())
+    if (canBorrowSource(copy))
+      elide(copy, copy.getTarget(), copy.getSource());
+  for (plan::CopyOp copy : getCopies())
+    if (canWriteToTarget(copy))
+      elide(copy, copy.getSource(), copy.getTarget());
+  for (plan::CopyOp copy : getCopies())
+    if (copy.getSource() == copy.getTarget())
+      uses.erase(copy, copy.getSource());
+
+  for (Operation *step : uses.getSteps())
+    if (auto commit = dyn_cast_if_present<plan::CommitOp>(step))
+      hoistReserves(commit);
+}
+
+void replaceWithKernel(plan::CopyOp copy) {
+  DimBuilder host(copy.getLoc(), copy);
+  Dim size = product(copy.getShape());
+  Shape extents(size == 1 ? 0 : 1, size);
+  auto b = ImplicitLocOpBuilder::atBlockBegin(copy.getLoc(),
+                                              &plan::createKernel(host, extents).getBlock());
+  Value position = plan::createIndex(b, host, {0, getStrides(extents)});
+  Value element = plan::LoadOp::create(b, copy.getElementType(), copy.getSource(), position);
+  plan::StoreOp::create(b, element, copy.getTarget(), position);
+  copy.erase();
+}
+
+struct ElideCopiesPass : impl::ElideCopiesBase<ElideCopiesPass> {
+  void runOnOperation() override {
+    CopyElider(getOperation()).run();
+    getOperation().walk(replaceWithKernel);
+  }
+};
+
+} // namespace
+} // namespace ingot

@@ -1,0 +1,37 @@
+// The passes that turn tensors into kernels and buffers, in the order in which they run.
+
+include "mlir/Pass/PassBase.td"
+
+def Fuse : Pass<"ingot-fuse", "::mlir::ModuleOp"> {
+  let summary = "Turns the `ingot` dialect into a plan of fused kernels";
+  let description = [{
+    Views become strides. An op goes into the kernel that first needs it if that computes each
+    element once, and is stored on the way if later ops need it too. Each stored tensor gets a
+    temporary of its own, with a copy wherever a value enters or leaves other storage.
+  }];
+  let dependentDialects = ["::ingot::plan::PlanDialect"];
+}
+
+def MergeLoops : Pass<"plan-merge-loops", "::mlir::func::FuncOp"> {
+  let summary = "Drops loops of one round, and joins neighbours that every access crosses evenly";
+}
+
+def SplitReductions : Pass<"plan-split-reductions", "::mlir::func::FuncOp"> {
+  let summary = "Cuts a long reduction into parts, and combines those in a second kernel";
+  let description = [{
+    That gives threads something to share and keeps rounding errors small. The parts follow from
+    the shapes alone, so results do not depend on the number of threads.
+  }];
+}
+
+def ElideCopies : Pass<"plan-elide-copies", "::mlir::func::FuncOp"> {
+  let summary = "Merges the two buffers of a copy wherever nobody can tell";
+  let description = [{
+    This is how reads borrow a variable, and how updates, scatters and fetches are written in
+    place. The copies that are left become kernels.
+  }];
+}
+
+def AssignSlots : Pass<"plan-assign-slots", "::mlir::func::FuncOp"> {
+  let summary = "Lets temporaries that never live at the same time share storage";
+}

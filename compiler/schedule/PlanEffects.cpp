@@ -1,0 +1,122 @@
+// Plans the ops that deal with the session or the host, and make no kernel.
+
+#include "compiler/schedule/Fuser.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+using plan::Storage;
+
+Value Fuser::getSessionBuffer(Storage storage, int64_t number) {
+  Value &buffer = sessionBuffers[{storage, number}];
+  if (!buffer) {
+    auto start = ImplicitLocOpBuilder::atBlockBegin(entry.getLoc(), &entry.front());
+    buffer = plan::BufferOp::create(start, storage, start.getI64IntegerAttr(number));
+  }
+  return buffer;
+}
+
+Value Fuser::describeTensor(Value tensor) {
+  Shape shape = timeline.getShape(tensor);
+  auto type = RankedTensorType::get(getStatics(shape), getElementTypeOrSelf(tensor));
+  return plan::TensorOp::create(host, type, demandBuffer(tensor), host.materializeDynamic(shape));
+}
+
+void Fuser::replaceLearntSizes(Value tensor, function_ref<Value(DimOp)> replacement) {
+  for (Value size : timeline.getLearntSizes(tensor))
+    replacements.emplace_back(size, replacement(size.getDefiningOp<DimOp>()));
+}
+
+void Fuser::planEffect(ReadOp op) {
+  Demand demand = takeDemand(op);
+  if (demand.empty())
+    return;
+  Value buffer = reserveResult(op, demand, host);
+  copy(getSessionBuffer(Storage::Variable, numbers.at(op.getVariableAttr().getAttr())), buffer, op);
+  fulfilFromBuffer(op, demand, buffer);
+}
+
+void Fuser::planEffect(IsInitializedOp op) {
+  int64_t number = numbers.at(op.getVariableAttr().getAttr());
+  replacements.emplace_back(op, plan::IsInitializedOp::create(host, number));
+}
+
+void Fuser::planEffect(AssignOp op) {
+  SmallVector<int64_t> variables;
+  for (auto name : op.getVariables().getAsRange<FlatSymbolRefAttr>())
+    variables.push_back(numbers.at(name.getAttr()));
+  // What can fail comes before the first copy.
+  for (auto [variable, value] : llvm::zip_equal(variables, op.getValues()))
+    plan::createReserve(host, getSessionBuffer(Storage::Variable, variable),
+                        timeline.getShape(value), getElementTypeOrSelf(value));
+  for (auto [variable, value] : llvm::zip_equal(variables, op.getValues()))
+    copy(demandBuffer(value), getSessionBuffer(Storage::Variable, variable), value);
+  plan::CommitOp::create(host, variables);
+}
+
+void Fuser::planEffect(CheckOp op) {
+  for (OpOperand &value : op.getValuesMutable())
+    if (isa<RankedTensorType>(value.get().getType()))
+      value.set(describeTensor(value.get()));
+}
+
+void Fuser::planEffect(ExternOp op) {
+  auto inputs = llvm::map_to_vector(op.getInputs(), [&](Value x) { return describeTensor(x); });
+  SmallVector<Demand> wanted;
+  SmallVector<Value> outputs;
+  SmallVector<Type> sizeTypes;
+  for (Value result : op.getOutputs()) {
+    outputs.push_back(demandBuffer(result));
+    wanted.push_back(takeDemand(result));
+    sizeTypes.append(timeline.getLearntSizes(result).size(), host.getIndexType());
+  }
+
+  IntegerAttr resource;
+  if (FlatSymbolRefAttr name = op.getResourceAttr())
+    resource = host.getI64IntegerAttr(numbers.at(name.getAttr()));
+  auto call = plan::CallOp::create(host, sizeTypes, op.getRoutineAttr(), resource, inputs, outputs,
+                                   host.getTypeArrayAttr(op.getResultTypes()));
+  auto nextSize = call.getSizes().begin();
+  for (auto [result, demand] : llvm::zip_equal(op.getOutputs(), wanted)) {
+    replaceLearntSizes(result, [&](DimOp) { return *nextSize++; });
+    fulfilFromBuffer(result, demand, demand.buffer);
+  }
+}
+
+void Fuser::planEffect(ToScalarOp op) {
+  // The placeholder may be replaced before the end, so a cast holds on to it even for an `i1`.
+  Value element = demandScalar(op.getInput());
+  Value scalar = op.getType().isIndex()
+                     ? arith::IndexCastOp::create(host, op.getType(), element).getResult()
+                     : arith::BitcastOp::create(host, op.getType(), element).getResult();
+  replacements.emplace_back(op, scalar);
+}
+
+void Fuser::planEffect(func::ReturnOp op) {
+  Shape sizes;
+  for (auto [number, value] : llvm::enumerate(op.getOperands())) {
+    Shape shape = timeline.getShape(value);
+    Value fetch = getSessionBuffer(Storage::Fetch, static_cast<int64_t>(number));
+    plan::createReserve(host, fetch, shape, getElementTypeOrSelf(value))->setLoc(value.getLoc());
+    copy(demandBuffer(value), fetch, value);
+    sizes.append(shape);
+  }
+  if (!sizes.empty())
+    plan::FetchSizesOp::create(host, host.materializeDynamic(sizes), getStatics(sizes));
+  op.getOperandsMutable().clear();
+}
+
+void Fuser::planFeeds() {
+  for (BlockArgument feed : entry.getArguments()) {
+    Value buffer = getSessionBuffer(Storage::Feed, feed.getArgNumber());
+    host.setInsertionPointAfterValue(buffer);
+    replaceLearntSizes(feed, [&](DimOp size) {
+      return plan::FeedSizeOp::create(host, feed.getArgNumber(), size.getAxis());
+    });
+    Demand demand = takeDemand(feed);
+    fulfilFromBuffer(feed, demand, buffer);
+  }
+}
+
+} // namespace ingot
