@@ -8,3 +8,10 @@ add_subdirectory(simplify)
 add_subdirectory(schedule)
 add_subdirectory(codegen)
 add_subdirectory(link)
+
+ingot_library(IngotStages MLIR
+  SOURCES Stages.cpp
+  LINK IngotGradients IngotSimplify IngotSchedule IngotCodegen IngotLink)
+ingot_library(IngotCompiler MLIR
+  SOURCES Pipeline.cpp
+  LINK IngotBuild IngotStages)

@@ -1,0 +1,72 @@
+#include "compiler/Stages.h"
+
+#include "compiler/codegen/Passes.h"
+#include "compiler/gradients/Passes.h"
+#include "compiler/link/Target.h"
+#include "compiler/schedule/Passes.h"
+#include "compiler/simplify/Passes.h"
+#include "dialects/plan/PlanOps.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<IngotDialect, plan::PlanDialect, arith::ArithDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, math::MathDialect, scf::SCFDialect, vector::VectorDialect>();
+  arith::registerConvertArithToLLVMInterface(registry);
+  cf::registerConvertControlFlowToLLVMInterface(registry);
+  registerConvertFuncToLLVMInterface(registry);
+  registerConvertMathToLLVMInterface(registry);
+  ub::registerConvertUBToLLVMInterface(registry);
+  vector::registerConvertVectorToLLVMInterface(registry);
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+}
+
+void addStages(OpPassManager &passes, Stage lastStage, const Target &target) {
+  if (lastStage >= Stage::Gradients)
+    passes.addPass(createDifferentiate());
+
+  if (lastStage >= Stage::Simplified)
+    addSimplifyPasses(passes);
+
+  if (lastStage >= Stage::Plan) {
+    passes.addPass(createFuse());
+    OpPassManager &entries = passes.nest<func::FuncOp>();
+    entries.addPass(createMergeLoops());
+    entries.addPass(createSplitReductions());
+    entries.addPass(createElideCopies());
+    entries.addPass(createAssignSlots());
+  }
+
+  if (lastStage >= Stage::Kernels) {
+    passes.addPass(createEmitCpuKernels({target.vectorBytes(), target.vectorRegisterCount()}));
+    passes.addPass(createOutlineKernels());
+  }
+
+  if (lastStage >= Stage::Llvm) {
+    passes.addPass(createExpandMath());
+    passes.addPass(createSCFToControlFlowPass({.allowPatternRollback = false}));
+    passes.addPass(createLowerHost());
+    passes.addPass(createConvertToLLVMPass({.allowPatternRollback = false}));
+    passes.addPass(createReconcileUnrealizedCastsPass());
+  }
+}
+
+} // namespace ingot

@@ -1,0 +1,30 @@
+// The passes that turn a plan into the LLVM dialect, in the order in which they run.
+
+include "mlir/Pass/PassBase.td"
+
+def EmitCpuKernels : Pass<"plan-emit-cpu-kernels", "::mlir::ModuleOp"> {
+  let summary = "Turns each kernel into tasks of vector code, and host scalars into `arith`";
+  let description = [{
+    Contractions get register tiles, and other kernels vector loops. A kernel of a single point runs
+    on the host. Tasks follow from shapes alone, so no result depends on the number of threads.
+  }];
+  let options = [
+    Option<"vectorBytes", "vector-bytes", "int64_t", "32", "The size of a vector register">,
+    Option<"vectorRegisters", "vector-registers", "int64_t", "16", "The number of them">];
+  let dependentDialects = ["::mlir::math::MathDialect", "::mlir::vector::VectorDialect"];
+}
+
+def OutlineKernels : Pass<"plan-outline-kernels", "::mlir::ModuleOp"> {
+  let summary = "Moves the body of each `plan.tasks` to a function; equal bodies share one";
+}
+
+def ExpandMath : Pass<"plan-expand-math", "::mlir::ModuleOp"> {
+  let summary = "Turns transcendental functions into polynomials on vectors, or calls to libm";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::vector::VectorDialect"];
+}
+
+def LowerHost : Pass<"plan-lower-host", "::mlir::ModuleOp"> {
+  let summary = "Turns what is left of the plan into calls to the runtime, and defines `ingot_code`";
+  let description = [{ It needs unstructured control flow, since a failure returns at once. }];
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect"];
+}

@@ -1,0 +1,142 @@
+#include "compiler/codegen/cpu/BodyEmitter.h"
+
+#include "compiler/codegen/cpu/Elementwise.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+void BodyEmitter::emitBlock(Block &block) {
+  for (Operation &op : block)
+    if (!isa<plan::ReduceOp, plan::YieldOp>(op))
+      emit(&op);
+}
+
+void BodyEmitter::emit(Operation *op) {
+  if (keepAsRamp(op))
+    return;
+  if (auto store = dyn_cast<plan::StoreOp>(op))
+    return emitStore(store);
+  Value result = op->getResult(0);
+  if (auto load = dyn_cast<plan::LoadOp>(op))
+    return define(result, emitLoad(load));
+  if (auto constant = dyn_cast<ConstantOp>(op))
+    return define(result, emitConstant(b, constant.getValue()));
+
+  // An iota is made in its own type, which fills fewer registers than positions do.
+  auto ramp = ramps.find(op->getOperand(0));
+  Type type = result.getType();
+  if (isa<ConvertOp>(op) && ramp != ramps.end() && isa<IntegerType>(type) && !type.isInteger(1))
+    return define(result, b.ramp(getRegisterType(type), ramp->second.first, ramp->second.stride,
+                                 lanes.count));
+  Values inputs = llvm::map_to_vector(op->getOperands(), [&](Value input) { return get(input); });
+  define(result, emitElementwise(b, op, inputs));
+}
+
+Value BodyEmitter::get(Value element) {
+  if (auto ramp = ramps.find(element); ramp != ramps.end())
+    return b.ramp(b.getI64Type(), ramp->second.first, ramp->second.stride, lanes.count);
+  if (Value value = values.lookup(element))
+    return value;
+  Value lowered = host.lookup(element);
+  return lowered ? lowered : element;
+}
+
+std::optional<BodyEmitter::Ramp> BodyEmitter::getRamp(Value position) {
+  if (auto ramp = ramps.find(position); ramp != ramps.end())
+    return ramp->second;
+  Value value = get(position);
+  if (countLanes(value) > 1)
+    return std::nullopt;
+  return Ramp{Dim(arith::IndexCastOp::create(b, b.getIndexType(), value)), 0};
+}
+
+/// A ramp stays one when a gather moves all its lanes alike, so whole rows still load as vectors.
+bool BodyEmitter::keepAsRamp(Operation *op) {
+  if (auto indexOp = dyn_cast<plan::IndexOp>(op)) {
+    plan::LinearIndex index = plan::LinearIndex::of(indexOp);
+    ramps[indexOp] = {index.at(lanes.point), lanes.count > 1 ? index.strides[lanes.loop] : Dim(0)};
+    return true;
+  }
+  auto add = dyn_cast<AddOp>(op);
+  if (!add || !ramps.contains(add.getLhs()))
+    return false;
+  std::optional<Ramp> shift = getRamp(add.getRhs());
+  if (!shift)
+    return false;
+  Ramp base = ramps.at(add.getLhs());
+  ramps[add] = {base.first + shift->first, base.stride + shift->stride};
+  return true;
+}
+
+Value BodyEmitter::emitLoad(plan::LoadOp op) {
+  Value base = host.at(op.getBuffer());
+  Type type = getMemoryType(op.getType());
+  if (std::optional<Ramp> ramp = getRamp(op.getPosition()))
+    return fromMemory(b, b.load(base, type, ramp->first, lanes.count, ramp->stride), op.getType());
+  Value positions = get(op.getPosition());
+  Value stored = b.fromLanes(lanes.count, [&](int64_t lane) {
+    Value position = arith::IndexCastOp::create(b, b.getIndexType(), b.getLane(positions, lane));
+    return b.load(base, type, Dim(position));
+  });
+  return fromMemory(b, stored, op.getType());
+}
+
+void BodyEmitter::emitStore(plan::StoreOp op) {
+  std::optional<Ramp> ramp = getRamp(op.getPosition());
+  assert(ramp && "lanes never scatter by different indices");
+  Value stored = toMemory(b, get(op.getValue()), op.getValue().getType());
+  b.store(b.splat(stored, lanes.count), host.at(op.getBuffer()), ramp->first, ramp->stride);
+}
+
+BodyCost::BodyCost(Block &block, size_t laneLoop) {
+  // The values that differ from lane to lane, other than evenly.
+  llvm::DenseSet<Value> varying;
+  auto getStride = [&](Value position) -> std::optional<Dim> {
+    std::optional<plan::LinearIndex> index = plan::LinearIndex::match(position);
+    if (!index)
+      return std::nullopt;
+    return laneLoop < index->strides.size() ? index->strides[laneLoop] : Dim(0);
+  };
+  auto varies = [&](Value x) { return varying.contains(x) || getStride(x).value_or(0) != 0; };
+  auto isScattered = [&](Value position) {
+    if (auto gathered = position.getDefiningOp<AddOp>()) {
+      if (varies(gathered.getRhs()))
+        return true;
+      position = gathered.getLhs();
+    }
+    Dim stride = getStride(position).value_or(0);
+    return stride != 0 && stride != 1;
+  };
+
+  for (Operation &op : block) {
+    if (isa<plan::ReduceOp>(op) || llvm::any_of(op.getOperands(), varies))
+      varying.insert_range(op.getResults());
+    if (isa<plan::ReduceOp>(op))
+      continue;
+    instructions += estimateCost(&op);
+    if (isa<plan::LoadOp, plan::StoreOp>(op))
+      scatteredAccesses += isScattered(op.getOperands().back());
+    // Index arithmetic is mostly scalar, so only what is loaded, stored or a float sets the width.
+    Type type = isa<plan::StoreOp, plan::YieldOp>(op) ? op.getOperand(0).getType()
+                                                      : op.getResult(0).getType();
+    bool counts = isa<plan::StoreOp, plan::YieldOp>(op) || isa<FloatType>(type) ||
+                  (isa<plan::LoadOp>(op) && varying.contains(op.getResult(0)));
+    if (counts)
+      widestElementBytes =
+          std::max(widestElementBytes, plan::getElementBytes(getRegisterType(type)));
+  }
+}
+
+SmallVector<int64_t, 2> chooseWidths(const BodyCost &cost, const VectorUnit &unit) {
+  constexpr int64_t lightInstructions = 16;
+  constexpr int64_t registersAtATime = 4;
+  constexpr int64_t wordBytes = 4;
+  bool isLight = cost.instructions <= lightInstructions && cost.scatteredAccesses == 0;
+  int64_t lanes = unit.bytes / std::max(cost.widestElementBytes, wordBytes);
+  if (!isLight)
+    return {lanes};
+  return {registersAtATime * lanes, lanes};
+}
+
+} // namespace ingot

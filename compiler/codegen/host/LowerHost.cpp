@@ -1,0 +1,314 @@
+// Makes each entry an `IngotEntry`: native code that calls the runtime and returns a status.
+
+#include "compiler/codegen/Passes.h"
+#include "compiler/codegen/host/HostBuilder.h"
+#include "dialects/plan/PlanOps.h"
+#include "runtime/Interface.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_LOWERHOST
+#include "compiler/codegen/Passes.h.inc"
+
+/// Some of LLVM's passes take more than linear time, and host code this long gains little from
+/// them.
+constexpr size_t maxOptimizedSteps = 4000;
+
+static IngotElementType describeElement(Type type) {
+  enum Code : uint8_t { Signed = 0, Unsigned = 1, Float = 2, Bfloat = 4, Bool = 6 };
+  auto bits = static_cast<uint8_t>(8 * plan::getElementBytes(type));
+  if (isa<FloatType>(type))
+    return {type.isBF16() ? Bfloat : Float, bits};
+  if (type.isInteger(1))
+    return {Bool, bits};
+  return {type.isUnsignedInteger() ? Unsigned : Signed, bits};
+}
+
+namespace {
+
+class EntryLowering {
+public:
+  EntryLowering(HostBuilder &b, func::FuncOp entry, IngotCode &totals)
+      : b(b), entry(entry), totals(totals) {}
+  void run();
+
+private:
+  void lower(plan::AddressOp op) { op.replaceAllUsesWith(getData(op.getBuffer())); }
+  void lower(plan::FeedSizeOp op);
+  void lower(plan::FetchSizesOp op);
+  void lower(plan::IsInitializedOp op);
+  void lower(plan::CommitOp op);
+  void lower(plan::ReserveOp op);
+  void lower(plan::LaunchOp op);
+  void lower(plan::CallOp op);
+  void lower(CheckOp op);
+  void lower(func::ReturnOp op) { func::ReturnOp::create(b, b.integer(IngotOk, 32)); }
+
+  Value getFeed(int64_t number);
+  Value getBuffer(Value buffer);
+  Value getData(Value buffer);
+  Value allocate(size_t bytes);
+  template <typename Structure>
+  void describeType(Value structure, size_t rank, Type element);
+  Value describeTensors(ValueRange values);
+  /// Leaves the builder where a failure is handled, which must end with `leave`.
+  void branchOnFailure(Value succeeded);
+  void leave(Value status);
+  void requireOk(Value status);
+
+  HostBuilder &b;
+  func::FuncOp entry;
+  IngotCode &totals;
+  Value call;
+  /// Stack memory for the arguments of one step at a time.
+  LLVM::AllocaOp frame;
+  size_t frameUsed = 0, frameSize = 0;
+  /// Takes a status and a site.
+  Block *failure = nullptr;
+};
+
+Value EntryLowering::getFeed(int64_t number) {
+  return b.offset(b.loadPointer(call, offsetof(IngotCall, feeds)), number * sizeof(IngotTensor));
+}
+
+/// The `IngotBuffer` of a buffer that can be written.
+Value EntryLowering::getBuffer(Value buffer) {
+  auto op = buffer.getDefiningOp<plan::BufferOp>();
+  auto number = static_cast<int64_t>(*op.getNumber());
+  size_t table = offsetof(IngotCall, temporaries);
+  if (op.getStorage() == plan::Storage::Variable)
+    table = offsetof(IngotCall, variables);
+  else if (op.getStorage() == plan::Storage::Fetch)
+    table = offsetof(IngotCall, fetches);
+  else
+    totals.temporaryCount = std::max(totals.temporaryCount, number + 1);
+  return b.offset(b.loadPointer(call, table), number * sizeof(IngotBuffer));
+}
+
+Value EntryLowering::getData(Value buffer) {
+  if (auto constant = buffer.getDefiningOp<plan::ConstantOp>())
+    return b.getConstantData(constant.getValue());
+  auto op = buffer.getDefiningOp<plan::BufferOp>();
+  if (op.getStorage() == plan::Storage::Feed)
+    return b.loadPointer(getFeed(op.getNumberAttr().getInt()), offsetof(IngotTensor, data));
+  return b.loadPointer(getBuffer(buffer), offsetof(IngotBuffer, data));
+}
+
+Value EntryLowering::allocate(size_t bytes) {
+  Value address = b.offset(frame, frameUsed);
+  frameUsed += bytes;
+  frameSize = std::max(frameSize, frameUsed);
+  return address;
+}
+
+template <typename Structure>
+void EntryLowering::describeType(Value structure, size_t rank, Type element) {
+  IngotElementType type = describeElement(element);
+  size_t typeOffset = offsetof(Structure, type);
+  b.store(b.integer(static_cast<int64_t>(rank), 32), structure, offsetof(Structure, rank));
+  b.store(b.integer(type.code, 8), structure, typeOffset + offsetof(IngotElementType, code));
+  b.store(b.integer(type.bits, 8), structure, typeOffset + offsetof(IngotElementType, bits));
+}
+
+/// An array of `IngotTensor`. A size becomes an `i64` scalar.
+Value EntryLowering::describeTensors(ValueRange values) {
+  Value array = allocate(values.size() * sizeof(IngotTensor));
+  for (auto [number, value] : llvm::enumerate(values)) {
+    Value data;
+    SmallVector<Value> sizes;
+    Type element = b.getI64Type();
+    if (auto tensor = value.getDefiningOp<plan::TensorOp>()) {
+      data = getData(tensor.getBuffer());
+      sizes = b.getSizes(tensor.getType().getShape(), tensor.getSizes());
+      element = tensor.getType().getElementType();
+    } else {
+      data = allocate(sizeof(int64_t));
+      b.store(value, data, 0);
+    }
+    Value shape = allocate(sizes.size() * sizeof(int64_t));
+    for (auto [axis, size] : llvm::enumerate(sizes))
+      b.store(size, shape, axis * sizeof(int64_t));
+
+    Value structure = b.offset(array, number * sizeof(IngotTensor));
+    b.store(data, structure, offsetof(IngotTensor, data));
+    b.store(shape, structure, offsetof(IngotTensor, shape));
+    describeType<IngotTensor>(structure, sizes.size(), element);
+  }
+  return array;
+}
+
+void EntryLowering::branchOnFailure(Value succeeded) {
+  Block *before = b.getInsertionBlock();
+  Block *after = before->splitBlock(b.getInsertionPoint());
+  Block *handler = b.createBlock(failure);
+  b.setInsertionPointToEnd(before);
+  auto branch = cf::CondBranchOp::create(b, succeeded, after, handler);
+  branch.setBranchWeights(ArrayRef<int32_t>{2000, 1});
+  b.setInsertionPointToEnd(handler);
+}
+
+void EntryLowering::leave(Value status) {
+  cf::BranchOp::create(b, failure, ValueRange{status, b.getSite()});
+}
+
+void EntryLowering::requireOk(Value status) {
+  branchOnFailure(
+      arith::CmpIOp::create(b, arith::CmpIPredicate::eq, status, b.integer(IngotOk, 32)));
+  leave(status);
+}
+
+void EntryLowering::lower(plan::FeedSizeOp op) {
+  Value shape = b.loadPointer(getFeed(op.getFeedAttr().getInt()), offsetof(IngotTensor, shape));
+  op.replaceAllUsesWith(b.loadIndex(shape, op.getAxis() * sizeof(int64_t)));
+}
+
+void EntryLowering::lower(plan::FetchSizesOp op) {
+  Value shapes = b.loadPointer(call, offsetof(IngotCall, fetchShapes));
+  for (auto [number, size] : llvm::enumerate(b.getSizes(op.getStaticSizes(), op.getSizes())))
+    b.store(size, shapes, number * sizeof(int64_t));
+}
+
+void EntryLowering::lower(plan::IsInitializedOp op) {
+  Value flags = b.loadPointer(call, offsetof(IngotCall, initialized));
+  Value flag = b.load(b.getI8Type(), flags, op.getVariable());
+  op.replaceAllUsesWith(arith::TruncIOp::create(b, b.getI1Type(), flag).getResult());
+}
+
+void EntryLowering::lower(plan::CommitOp op) {
+  Value flags = b.loadPointer(call, offsetof(IngotCall, initialized));
+  for (int64_t variable : op.getVariables())
+    b.store(b.integer(1, 8), flags, variable);
+}
+
+void EntryLowering::lower(plan::ReserveOp op) {
+  // A product that overflows sticks at -1, which the runtime refuses; a later 0 still gives 0.
+  Value bytes = b.integer(plan::getElementBytes(op.getElementType()));
+  for (Value size : b.getSizes(op.getStaticSizes(), op.getSizes())) {
+    auto product = arith::MulUIExtendedOp::create(b, bytes, size);
+    Value fits =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::eq, product.getHigh(), b.integer(0));
+    bytes = arith::SelectOp::create(b, fits, product.getLow(), b.integer(-1));
+  }
+  requireOk(b.callRuntime("ingot_reserve", {call, getBuffer(op.getBuffer()), bytes}, true));
+}
+
+void EntryLowering::lower(plan::LaunchOp op) {
+  totals.scratchBytes = std::max(totals.scratchBytes, op.getScratchBytesAttr().getInt());
+  Value arguments = allocate(op.getArguments().size() * sizeof(int64_t));
+  for (auto [number, argument] : llvm::enumerate(op.getArguments()))
+    b.store(argument, arguments, number * sizeof(int64_t));
+  Value kernel = b.getFunctionAddress(op.getKernel());
+  b.callRuntime("ingot_launch", {call, b.getSite(), kernel, arguments, b.asInteger(op.getCount())});
+}
+
+void EntryLowering::lower(plan::CallOp op) {
+  Value inputs = describeTensors(op.getInputs());
+  Value results = allocate(op.getOutputs().size() * sizeof(IngotResult));
+  SmallVector<Value> sizeAddresses;
+  for (auto [number, buffer, typeAttr] : llvm::enumerate(op.getOutputs(), op.getOutputTypes())) {
+    auto type = cast<RankedTensorType>(cast<TypeAttr>(typeAttr).getValue());
+    Value shape = allocate(type.getRank() * sizeof(int64_t));
+    Value structure = b.offset(results, number * sizeof(IngotResult));
+    b.store(getBuffer(buffer), structure, offsetof(IngotResult, buffer));
+    b.store(shape, structure, offsetof(IngotResult, shape));
+    describeType<IngotResult>(structure, type.getRank(), type.getElementType());
+    for (auto [axis, size] : llvm::enumerate(type.getShape()))
+      if (ShapedType::isDynamic(size))
+        sizeAddresses.push_back(b.offset(shape, axis * sizeof(int64_t)));
+  }
+
+  int64_t resource = op.getResourceAttr() ? op.getResourceAttr().getInt() : -1;
+  requireOk(b.callRuntime(("ingot_routine_" + op.getRoutine()).str(),
+                          {call, b.integer(resource, 32), inputs,
+                           b.integer(std::ssize(op.getInputs()), 32), results,
+                           b.integer(std::ssize(op.getOutputs()), 32)},
+                          /*canFail=*/true));
+  b.setInsertionPoint(op);
+  for (auto [size, address] : llvm::zip_equal(op.getSizes(), sizeAddresses))
+    size.replaceAllUsesWith(b.loadIndex(address, 0));
+}
+
+void EntryLowering::lower(CheckOp op) {
+  branchOnFailure(op.getCondition());
+  b.callRuntime("ingot_fail", {call, b.getText(op.getMessage()), describeTensors(op.getValues()),
+                               b.integer(std::ssize(op.getValues()), 32)});
+  leave(b.integer(op.getStatus(), 32));
+}
+
+void EntryLowering::run() {
+  SmallVector<Operation *> steps;
+  entry.walk([&](Operation *op) {
+    if (isa<plan::PlanDialect>(op->getDialect()) || isa<CheckOp, func::ReturnOp>(op))
+      steps.push_back(op);
+  });
+
+  b.setLoc(entry.getLoc());
+  entry.setFunctionType(b.getFunctionType(b.getPointerType(), b.getI32Type()));
+  call = entry.front().addArgument(b.getPointerType(), entry.getLoc());
+  b.setInsertionPointToStart(&entry.front());
+  frame =
+      LLVM::AllocaOp::create(b, b.getPointerType(), b.getI8Type(), b.integer(0), alignof(int64_t));
+  failure = b.createBlock(&entry.getBody(), entry.end(), {b.getI32Type(), b.getPointerType()},
+                          {entry.getLoc(), entry.getLoc()});
+  b.callRuntime("ingot_blame", {call, failure->getArgument(1)});
+  func::ReturnOp::create(b, failure->getArgument(0));
+
+  // From the end, so that splitting a block moves few ops, and users go before what they use.
+  for (Operation *step : llvm::reverse(steps)) {
+    b.setInsertionPoint(step);
+    b.setLoc(step->getLoc());
+    frameUsed = 0;
+    llvm::TypeSwitch<Operation *>(step)
+        .Case<plan::AddressOp, plan::FeedSizeOp, plan::FetchSizesOp, plan::IsInitializedOp,
+              plan::CommitOp, plan::ReserveOp, plan::LaunchOp, plan::CallOp, CheckOp,
+              func::ReturnOp>([&](auto op) { lower(op); });
+    step->erase();
+  }
+
+  b.setInsertionPoint(frame);
+  frame.getArraySizeMutable().assign(b.integer(static_cast<int64_t>(frameSize)));
+  entry->setAttr("llvm.linkage", b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));
+  if (steps.size() > maxOptimizedSteps)
+    entry->setAttr("passthrough", b.getStrArrayAttr({"noinline", "optnone"}));
+}
+
+struct LowerHostPass : impl::LowerHostBase<LowerHostPass> {
+  void runOnOperation() override {
+    // The user's names must not meet those of the runtime or of libm.
+    SmallVector<func::FuncOp> entries;
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (function.isPrivate())
+        continue;
+      function.setName("entry" + std::to_string(entries.size()));
+      entries.push_back(function);
+    }
+
+    HostBuilder b(getOperation());
+    IngotCode totals{};
+    for (func::FuncOp entry : entries)
+      EntryLowering(b, entry, totals).run();
+
+    Type pointer = b.getPointerType();
+    LLVM::GlobalOp table =
+        b.defineStructure("entries", SmallVector<Type>(entries.size(), pointer), [&] {
+          return llvm::map_to_vector<6>(entries, [&](func::FuncOp entry) -> Value {
+            return b.getFunctionAddress(entry.getName());
+          });
+        });
+    LLVM::GlobalOp code =
+        b.defineStructure("ingot_code", {pointer, b.getI64Type(), b.getI64Type()}, [&] {
+          return SmallVector<Value>{LLVM::AddressOfOp::create(b, table),
+                                    b.integer(totals.temporaryCount),
+                                    b.integer(totals.scratchBytes)};
+        });
+    code.setLinkage(LLVM::Linkage::External);
+    code.setVisibility_(LLVM::Visibility::Hidden);
+  }
+};
+
+} // namespace
+} // namespace ingot

@@ -1,0 +1,22 @@
+// Runs any of the compiler's passes alone, on IR as text.
+
+#include "compiler/Stages.h"
+#include "compiler/codegen/Passes.h"
+#include "compiler/gradients/Passes.h"
+#include "compiler/schedule/Passes.h"
+#include "compiler/simplify/Passes.h"
+
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+
+int main(int argc, char **argv) {
+  ingot::registerGradientsPasses();
+  ingot::registerSimplifyPasses();
+  ingot::registerSchedulePasses();
+  ingot::registerCodegenPasses();
+  mlir::registerPass([] { return mlir::createSCFToControlFlowPass(); });
+
+  mlir::DialectRegistry registry;
+  ingot::registerDialects(registry);
+  return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, "Ingot's pass driver\n", registry));
+}
