@@ -1,9 +1,24 @@
 ingot_library(IngotLibrary MLIR
   SOURCES
+    Activations.cpp
+    ArithmeticOps.cpp
+    Broadcasting.cpp
+    Convolution.cpp
     Dataset.cpp
     DatasetOps.cpp
     Families.cpp
+    FillOps.cpp
+    Formulas.cpp
     GradientOps.cpp
+    Indexing.cpp
+    Initializers.cpp
+    JoinOps.cpp
+    Layers.cpp
+    LogicOps.cpp
+    LossOps.cpp
+    MatrixOps.cpp
+    MessageOps.cpp
+    NormalizationLayers.cpp
     OpArguments.cpp
     OpAttributes.cpp
     OpSignature.cpp
@@ -11,10 +26,24 @@ ingot_library(IngotLibrary MLIR
     Operand.cpp
     OptimizerSteps.cpp
     Optimizers.cpp
+    Pooling.cpp
+    Random.cpp
+    RandomOps.cpp
+    ReductionOps.cpp
     Require.cpp
+    ScatterOps.cpp
+    ShapeArithmetic.cpp
+    ShapeChecks.cpp
+    ShapeOps.cpp
+    SliceOps.cpp
     SourceOps.cpp
+    Subscripts.cpp
     TrainingStep.cpp
     Types.cpp
+    UnaryOps.cpp
+    ValueChecks.cpp
     VariableOps.cpp
     VariableUpdateOps.cpp
+    Weights.cpp
+    Windows.cpp
   LINK IngotDialect IngotGradients IngotRead)

@@ -3,9 +3,28 @@
 namespace ingot {
 
 OpTable::OpTable() {
+  addActivationOps(*this);
+  addArithmeticOps(*this);
+  addConvolutionOps(*this);
   addDatasetOps(*this);
+  addFillOps(*this);
   addGradientOps(*this);
+  addIndexingOps(*this);
+  addJoinOps(*this);
+  addLayers(*this);
+  addLogicOps(*this);
+  addLossOps(*this);
+  addMatrixOps(*this);
+  addMessageOps(*this);
+  addNormalizationLayers(*this);
+  addPoolingOps(*this);
+  addRandomOps(*this);
+  addReductionOps(*this);
+  addScatterOps(*this);
+  addShapeOps(*this);
+  addSliceOps(*this);
   addSourceOps(*this);
+  addUnaryOps(*this);
   addVariableOps(*this);
   addVariableUpdateOps(*this);
 }

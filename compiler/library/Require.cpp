@@ -74,16 +74,6 @@ Tensor requireSizes(Tensor x, ArrayRef<int64_t> sizes, StringRef what) {
   return requireShape(x, shape, what);
 }
 
-void checkIndices(Tensor indices, const Dim &limit) {
-  TensorBuilder &b = indices.getBuilder();
-  Dim lowest = b.toDim(reduceAll(Combiner::Min, indices));
-  Dim highest = b.toDim(reduceAll(Combiner::Max, indices));
-  Value isNegative = b.less(lowest, 0);
-  Value areInside = b.both(b.negate(isNegative), b.less(highest, limit));
-  b.check(areInside, "the index {} is not in [0, {})",
-          {b.select(isNegative, lowest, highest), limit});
-}
-
 void requireRepresentable(Type elementType, ArrayRef<int64_t> sizes) {
   if (sizes.size() > maximumRank)
     fail("a tensor would have rank {0}, but the limit is {1}", sizes.size(), maximumRank);

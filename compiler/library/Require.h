@@ -20,9 +20,6 @@ Tensor requireShape(Tensor x, const Shape &shape, llvm::StringRef what);
 /// The same for `sizes` in which a negative one stands for any.
 Tensor requireSizes(Tensor x, llvm::ArrayRef<int64_t> sizes, llvm::StringRef what);
 
-/// Checks at run time that each of `indices`, int32 or int64, is at least 0 and below `limit`.
-void checkIndices(Tensor indices, const Dim &limit);
-
 /// Fails if the known sizes alone make 2^63 bytes or more, or if the rank is past the limit. The
 /// builder asks this of every op's results.
 void requireRepresentable(mlir::Type elementType, llvm::ArrayRef<int64_t> sizes);

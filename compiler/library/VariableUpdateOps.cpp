@@ -2,6 +2,7 @@
 // result, and its older ones, which give the new value.
 
 #include "compiler/library/Families.h"
+#include "compiler/library/ValueChecks.h"
 
 using namespace mlir;
 

@@ -1,0 +1,23 @@
+// Formulas that several ops and layers share. They check nothing.
+#pragma once
+
+#include "dialects/ingot/TensorBuilder.h"
+
+namespace ingot {
+
+/// The type to compute in: `f32` for a 16-bit float, so that a formula is rounded only once.
+mlir::Type getWorkingType(mlir::Type elementType);
+Tensor toWorkingType(Tensor x);
+/// Applies `formula` in the working type, and converts back.
+Tensor inWorkingType(Tensor x, llvm::function_ref<Tensor(Tensor)> formula);
+
+/// `y`, a function of `x` alone, whose gradient `rule` makes from `y` and its cotangent.
+Tensor withRule(Tensor y, Tensor x, llvm::function_ref<Tensor(Tensor y, Tensor dy)> rule);
+
+/// Of integers it is rounded towards zero.
+Tensor mean(Tensor x, llvm::ArrayRef<int64_t> axes);
+
+/// Adds a vector along an axis of the same size.
+Tensor addBias(Tensor x, Tensor bias, int64_t axis);
+
+} // namespace ingot
