@@ -15,4 +15,4 @@ ingot_library(IngotLink MLIR
     Manifest.cpp
     ScratchFolder.cpp
     Target.cpp
-  LINK IngotData IngotDialect IngotEmbedded IngotText lldELF lldCommon)
+  LINK IngotData IngotDialect IngotEmbedded IngotLibrary IngotText lldELF lldCommon)

@@ -1,6 +1,7 @@
 // Reads a program's description from its module; dialects/ingot/Entry.h has the conventions.
 #include "compiler/link/Description.h"
 
+#include "compiler/library/Types.h"
 #include "dialects/ingot/Entry.h"
 #include "dialects/ingot/IngotOps.h"
 
@@ -8,18 +9,9 @@ using namespace mlir;
 
 namespace ingot {
 
-static ElementType describeElement(Type type) {
-  if (type.isInteger(1))
-    return ElementType::Bool;
-  if (type.isBF16())
-    return ElementType::BFloat16;
-  StringRef family = type.isFloat() ? "float" : type.isUnsignedInteger() ? "uint" : "int";
-  return *parseElementType((family + Twine(type.getIntOrFloatBitWidth())).str());
-}
-
 static TensorDescription describeTensor(StringRef name, Type type) {
   auto tensorType = cast<RankedTensorType>(type);
-  TensorDescription tensor{name.str(), describeElement(tensorType.getElementType())};
+  TensorDescription tensor{name.str(), toElementType(tensorType.getElementType())};
   for (int64_t size : tensorType.getShape())
     tensor.shape.push_back({ShapedType::isDynamic(size) ? std::nullopt : std::optional(size)});
   return tensor;
