@@ -1,0 +1,31 @@
+// RUN: ingot-opt %s --plan-assign-slots | FileCheck %s
+
+// CHECK-LABEL: @a_chain_takes_turns_in_two_slots
+//  CHECK-NEXT:   plan.buffer temporary 0
+//  CHECK-NEXT:   plan.buffer temporary 1
+//  CHECK-NEXT:   plan.buffer temporary 0
+func.func @a_chain_takes_turns_in_two_slots(%n: index, %in: !plan.buffer) {
+  %a = plan.buffer temporary
+  %b = plan.buffer temporary
+  %c = plan.buffer temporary
+  plan.reserve %a [%n] : f32
+  plan.copy %in to %a [%n] : f32
+  plan.reserve %b [%n] : f32
+  plan.copy %a to %b [%n] : f32
+  plan.reserve %c [%n] : f32
+  plan.copy %b to %c [%n] : f32
+  return
+}
+
+// CHECK-LABEL: @a_large_slot_is_kept_for_a_large_tensor
+//  CHECK-NEXT:   plan.buffer temporary 0
+//  CHECK-NEXT:   plan.buffer temporary 1
+func.func @a_large_slot_is_kept_for_a_large_tensor(%in: !plan.buffer) {
+  %large = plan.buffer temporary
+  %small = plan.buffer temporary
+  plan.reserve %large [100000] : f32
+  plan.copy %in to %large [100000] : f32
+  plan.reserve %small [10] : f32
+  plan.copy %in to %small [10] : f32
+  return
+}
