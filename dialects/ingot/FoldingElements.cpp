@@ -122,7 +122,7 @@ static APInt convertInteger(const APSInt &x, Type to) {
   return result.bitcastToAPInt();
 }
 
-Result evaluateElement(Operation *op, ArrayRef<APInt> inputs) {
+static Result evaluateExactly(Operation *op, ArrayRef<APInt> inputs) {
   if (isa<SelectOp>(op))
     return inputs[0].isZero() ? inputs[2] : inputs[1];
   if (isa<BitcastOp>(op))
@@ -147,6 +147,20 @@ Result evaluateElement(Operation *op, ArrayRef<APInt> inputs) {
     return convertFloat(x, resultType);
   std::optional<APFloat> result = evaluateFloats(op, x, y);
   return result ? Result(result->bitcastToAPInt()) : std::nullopt;
+}
+
+/// Generated code flushes these in some ops, so they are left to it.
+static bool isSubnormal(Value tensor, const APInt &element) {
+  Type type = getElementTypeOrSelf(tensor);
+  return isa<FloatType>(type) && APFloat(getSemantics(type), element).isDenormal();
+}
+
+Result evaluateElement(Operation *op, ArrayRef<APInt> inputs) {
+  for (auto [tensor, element] : llvm::zip(op->getOperands(), inputs))
+    if (isSubnormal(tensor, element))
+      return std::nullopt;
+  Result result = evaluateExactly(op, inputs);
+  return result && !isSubnormal(op->getResult(0), *result) ? result : std::nullopt;
 }
 
 static APFloat larger(const APFloat &x, const APFloat &y) { return llvm::maximum(x, y); }

@@ -63,6 +63,14 @@ func.func @inexact_floats_are_left() -> (tensor<2xf32>, tensor<f32>) {
   return %exp, %sum : tensor<2xf32>, tensor<f32>
 }
 
+// CHECK-LABEL: @subnormals_are_left
+//       CHECK:   ingot.mul
+func.func @subnormals_are_left() -> tensor<f32> {
+  %x = ingot.constant dense<1.0e-20> : tensor<f32>
+  %y = ingot.mul %x, %x : tensor<f32>
+  return %y : tensor<f32>
+}
+
 // CHECK-LABEL: @large_tensors_are_left
 //       CHECK:   ingot.broadcast
 //       CHECK:   ingot.iota
