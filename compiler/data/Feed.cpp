@@ -98,11 +98,24 @@ llvm::Expected<std::string> takeText(Input &input) {
   return decodeAnyText({bytes->data(), bytes->size()});
 }
 
+/// Only here is the text still at hand.
+llvm::Expected<Array> showLineOfError(llvm::Expected<Array> array, StringRef text) {
+  if (array)
+    return array;
+  return llvm::handleErrors(array.takeError(), [&](std::unique_ptr<TextError> error) {
+    llvm::raw_string_ostream out(error->cause);
+    printSourceLine(text, error->position, out << '\n');
+    return llvm::Error(std::move(error));
+  });
+}
+
 llvm::Expected<Array> readText(Input &input, FeedType feed) {
   llvm::Expected<std::string> text = takeText(input);
   if (!text)
     return text.takeError();
-  return isJson(*text, feed) ? parseFeedLiteral(*text, feed) : parseTable(*text, feed);
+  if (isJson(*text, feed))
+    return parseFeedLiteral(*text, feed);
+  return showLineOfError(parseTable(*text, feed), *text);
 }
 
 } // namespace
@@ -135,7 +148,7 @@ llvm::Expected<Array> readFeedFile(StringRef path, FeedType feed) {
 }
 
 llvm::Expected<Array> parseFeedLiteral(StringRef text, FeedType feed) {
-  llvm::Expected<Array> array = parseJsonArray(text, feed.type);
+  llvm::Expected<Array> array = showLineOfError(parseJsonArray(text, feed.type), text);
   // JSON cannot write the sizes within an empty list, so they are the feed's.
   if (array && array->bytes.empty())
     for (size_t axis = array->shape.size(); axis < feed.shape.size(); ++axis)

@@ -14,7 +14,8 @@ struct FeedType {
 };
 
 /// Reads a .npy, IDX, CSV or JSON file, gzipped or not, converts the elements and checks the shape.
-/// An error does not name the file. One that has a place in text is a TextError.
+/// An error does not name the file. One that has a place in text is a TextError, whose cause
+/// ends with the line.
 llvm::Expected<Array> readFeedFile(llvm::StringRef path, FeedType feed);
 
 /// The same for JSON text.

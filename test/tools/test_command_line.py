@@ -117,7 +117,7 @@ def test_inspect_lists_a_checkpoint():
         "checkpoint of 1 tensor (6 elements, 12 bytes)",
         "  w  float16 [2, 3]",
         "metadata",
-        "  note  \\x1B[2J",
+        "  note   [2J",
     ]
 
 

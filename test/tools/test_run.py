@@ -108,7 +108,9 @@ def test_files_are_told_apart_by_content(library):
 def test_a_bad_cell_is_shown_in_its_line(library):
     Path("a.csv").write_text("x,y\n1,2\n3,n/a\n")
     assert run_ingot("run", library, "matrix", "matrix=a.csv").stderr.splitlines() == [
-        "a.csv:3:3: error: 'n/a' is not a number",
+        "a.csv:3:3: error: 'n/a' is not a number; write nan for a missing value",
+        "    3 | 3,n/a",
+        "      |   ^",
         "note: for the feed 'matrix' of 'matrix', which is float32 [?, 2]",
     ]
 

@@ -21,7 +21,7 @@ llvm::Error inFile(llvm::StringRef path, llvm::Error error, const llvm::Twine &n
       std::move(error),
       [&](const TextError &inText) {
         text = llvm::formatv("{0}:{1}:{2}: error: {3}\n", path, inText.position.line,
-                             inText.position.column, inText.cause);
+                             inText.position.column, llvm::StringRef(inText.cause).rtrim());
       },
       [&](const llvm::ErrorInfoBase &other) {
         text = llvm::formatv("{0}: error: {1}\n", path, other.message());

@@ -1,34 +1,22 @@
 // `ingot inspect`: the entries and variables of a program or a library, or a checkpoint's tensors.
 #include "compiler/data/Error.h"
 #include "compiler/data/Safetensors.h"
+#include "compiler/text/Text.h"
 #include "tools/ingot/Commands.h"
 #include "tools/ingot/Failure.h"
 #include "tools/ingot/Manifest.h"
 #include "tools/ingot/Model.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace ingot::driver {
 namespace {
 
-/// A file's text must not steer the terminal.
-std::string withoutControls(llvm::StringRef text) {
-  std::string safe;
-  for (char character : text) {
-    if (llvm::isASCII(character) && !llvm::isPrint(character))
-      safe += "\\x" + llvm::toHex(llvm::StringRef(&character, 1));
-    else
-      safe += character;
-  }
-  return safe;
-}
-
 /// Indented lines of two columns.
 class Listing {
 public:
   void add(llvm::StringRef label, llvm::StringRef value) {
-    rows.emplace_back(withoutControls(label), withoutControls(value));
+    rows.emplace_back(makePrintable(label), makePrintable(value));
   }
 
   void print(const llvm::Twine &heading) const {
@@ -36,7 +24,7 @@ public:
     size_t width = 0;
     for (const auto &[label, value] : rows)
       width = std::clamp(label.size(), width, widest);
-    llvm::outs() << withoutControls(heading.str()) << '\n';
+    llvm::outs() << makePrintable(heading.str()) << '\n';
     for (const auto &[label, value] : rows)
       llvm::outs() << "  " << llvm::left_justify(label, width) << "  " << value << '\n';
   }
@@ -88,7 +76,7 @@ llvm::Error inspectLibrary(llvm::StringRef path, bool showsTarget) {
     return manifest.takeError();
   if (showsTarget)
     llvm::outs() << "library for " << manifest->architecture << ", CPU "
-                 << withoutControls(manifest->cpu) << '\n';
+                 << makePrintable(manifest->cpu) << '\n';
   for (const EntrySpec &entry : manifest->entries)
     printEntry(entry);
   printVariables(manifest->variables);
