@@ -5,6 +5,7 @@
 #include "compiler/data/CsvRows.h"
 #include "compiler/data/Error.h"
 #include "compiler/data/Number.h"
+#include "compiler/text/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -85,6 +86,8 @@ public:
       if (llvm::Error error = appendRow())
         return error;
     } while (rows.next(row));
+    if (std::optional<CsvCell> empty = rows.takeLoneEmptyCell(); empty && table.shape[1] == 1)
+      return explainCell(*empty);
     if (llvm::Error error = checkDecimalMarks())
       return error;
     return std::move(table);
@@ -104,6 +107,7 @@ private:
       if (isData())
         return llvm::Error::success();
       headerWidth = filledWidth();
+      rows.takeLoneEmptyCell(); // Above a header it is only spacing.
     }
     return firstWithUnit ? explainCell(*firstWithUnit)
                          : makeError("the file has no row of numbers");
@@ -133,7 +137,7 @@ private:
       return errorAt(row.front().text,
                      llvm::formatv("this row has {0}, but the first row of numbers, on line {1}, "
                                    "has {2}",
-                                   countOf(filledWidth(), "value"), positionOf(firstCell).line,
+                                   counted(filledWidth(), "value"), positionOf(firstCell).line,
                                    width));
     ++table.shape[0];
     return llvm::Error::success();

@@ -37,6 +37,7 @@ size_t findClosingQuote(StringRef text) {
 
 bool CsvRows::next(CsvRow &row) {
   while (!rest.empty()) {
+    bool startsWithQuote = rest.starts_with("\"");
     row.clear();
     do
       row.push_back(takeCell());
@@ -44,6 +45,8 @@ bool CsvRows::next(CsvRow &row) {
     rest = rest.ltrim("\r\n");
     if (llvm::any_of(row, [](CsvCell cell) { return !cell.text.empty(); }))
       return true;
+    if (startsWithQuote && row.size() == 1 && !loneEmptyCell)
+      loneEmptyCell = row.front();
   }
   return false;
 }

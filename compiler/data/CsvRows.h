@@ -1,9 +1,11 @@
 // Splits delimited text into rows of cells, without judging what they hold.
 #pragma once
 
-#include "compiler/text/Text.h"
-
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <optional>
+#include <utility>
 
 namespace ingot {
 
@@ -23,12 +25,17 @@ public:
   /// Reads the next row that has something in a cell. Returns false at the end.
   bool next(CsvRow &row);
 
+  /// The first row passed over since the last call that was just `""`. In a single column, that is
+  /// how writers tell an empty cell from a blank line.
+  std::optional<CsvCell> takeLoneEmptyCell() { return std::exchange(loneEmptyCell, std::nullopt); }
+
 private:
   CsvCell takeCell();
   llvm::StringRef takeUpToCellEnd();
 
   llvm::StringRef rest;
   char delimiter;
+  std::optional<CsvCell> loneEmptyCell;
 };
 
 } // namespace ingot

@@ -23,8 +23,4 @@ std::string listNames(llvm::StringRef plural, llvm::ArrayRef<llvm::StringRef> na
   return text + " and " + (left == 1 ? quote(names.back()) : std::to_string(left) + " more");
 }
 
-std::string countOf(uint64_t count, llvm::StringRef noun) {
-  return llvm::formatv("{0} {1}{2}", count, noun, count == 1 ? "" : "s");
-}
-
 } // namespace ingot

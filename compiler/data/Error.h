@@ -18,7 +18,4 @@ llvm::Error atPlace(const llvm::Twine &place, llvm::Error error);
 /// Such as "the keys are 'a' and 'b'" or "there are no keys". A long list is shortened.
 std::string listNames(llvm::StringRef plural, llvm::ArrayRef<llvm::StringRef> names);
 
-/// Such as "1 cell" or "3 cells".
-std::string countOf(uint64_t count, llvm::StringRef noun);
-
 } // namespace ingot

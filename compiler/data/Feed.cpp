@@ -45,7 +45,7 @@ llvm::Expected<Array> parseTable(StringRef text, FeedType feed) {
     return table;
   bool mayBeDecimalCommas = columnCount == 2 && (rank == 1 || (rank == 2 && feed.shape[1] == 1));
   return makeError("the table has {0} of {1}, the shape {2}, but the feed takes {3}{4}",
-                   countOf(table->shape[0], "row"), countOf(columnCount, "column"),
+                   counted(table->shape[0], "row"), counted(columnCount, "column"),
                    formatShape(table->shape), formatShape(feed.shape),
                    mayBeDecimalCommas ? "; in a single column, write decimals with a point" : "");
 }

@@ -44,7 +44,7 @@ llvm::Error appendElements(JsonValue value, llvm::ArrayRef<int64_t> shape, Array
         value.isArray() ? "one of " + std::to_string(value.elements().size()) : value.describe();
     return errorAt(value, llvm::formatv("expected a list of {0}, like the first at this depth, "
                                         "but found {1}",
-                                        countOf(shape.front(), "element"), found));
+                                        counted(shape.front(), "element"), found));
   }
   for (JsonValue element : value.elements())
     if (llvm::Error error = appendElements(element, shape.drop_front(), array))

@@ -65,6 +65,12 @@ TEST(Csv, NamesTheLineOfABadCell) {
   EXPECT_PRED2(isErrorWith, table("Sales,2024\n1,2\n"), "is data, not a title or a header");
 }
 
+TEST(Csv, TellsAnEmptyCellFromABlankLine) {
+  EXPECT_PRED2(isErrorWith, table("y\n1\n\"\"\n2\n"), "line 3, column 2: this cell is empty");
+  EXPECT_EQ(table("title\n\"\"\ny\n1\n\n2\n"), "float32 [2, 1]: 1.0 2.0");
+  EXPECT_EQ(table("1.5,2\n\"\"\n-3,4.25\n"), expected);
+}
+
 TEST(Csv, RefusesRaggedRows) {
   EXPECT_PRED2(isErrorWith, table("x\n1,2\n3\n"),
                "line 3, column 1: this row has 1 value, but the first row of numbers, on line 2");

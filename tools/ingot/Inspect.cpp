@@ -46,8 +46,8 @@ struct Totals {
   }
 
   std::string describe(llvm::StringRef noun) const {
-    return llvm::formatv("{0} ({1}, {2})", countOf(tensors, noun), countOf(elements, "element"),
-                         countOf(bytes, "byte"));
+    return llvm::formatv("{0} ({1}, {2})", counted(tensors, noun), counted(elements, "element"),
+                         counted(bytes, "byte"));
   }
 };
 

@@ -1,21 +1,19 @@
 // Signals, the stack, and the ends that cannot be returned as errors.
 #include "tools/ingot/Process.h"
 
+#include "compiler/build/Limits.h"
 #include "tools/ingot/Output.h"
 
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
-#include "llvm/Support/thread.h"
 
 #include <csignal>
 #include <mutex>
+#include <pthread.h>
 #include <unistd.h>
 
 namespace ingot::driver {
 namespace {
-
-/// Only the pages that are used take memory.
-constexpr unsigned stackSize = 256 << 20;
 
 std::mutex interruptMutex;
 const std::function<void()> *interruptAction = nullptr;
@@ -77,20 +75,31 @@ sigset_t blockSignals(std::initializer_list<int> numbers) {
   std::exit(static_cast<int>(status));
 }
 
+/// `work` must outlive the thread. Only the pages of its stack that are used take memory.
+void startWorker(Work &work) {
+  auto body = [](void *argument) -> void * {
+    installSignalStack();
+    finish((*static_cast<Work *>(argument))());
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stackBytes);
+  pthread_t worker;
+  if (pthread_create(&worker, &attributes, body, &work) != 0)
+    exitOutOfMemory();
+  pthread_attr_destroy(&attributes);
+}
+
 } // namespace
 
-void runAndExit(llvm::function_ref<llvm::Error()> work) {
+void runAndExit(Work work) {
   std::ignore = llvm::sys::Process::FixupStandardFileDescriptors();
   installLastResorts();
   // With these blocked, a write to a closed pipe or past a size limit just fails.
   blockSignals({SIGPIPE, SIGXFSZ});
   sigset_t interrupts = blockSignals({SIGINT, SIGTERM});
 
-  llvm::thread worker(std::optional(stackSize), [work] {
-    installSignalStack();
-    finish(work());
-  });
-  worker.detach();
+  startWorker(work);
 
   while (true) {
     int number = 0;

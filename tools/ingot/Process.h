@@ -9,9 +9,11 @@
 
 namespace ingot::driver {
 
+using Work = llvm::function_ref<llvm::Error()>;
+
 /// Runs `work` on a stack that is deep enough for the compiler's nesting limits, reports its error
 /// and exits. The calling thread waits for interrupts meanwhile.
-[[noreturn]] void runAndExit(llvm::function_ref<llvm::Error()> work);
+[[noreturn]] void runAndExit(Work work);
 
 /// What Ctrl-C and SIGTERM do where there is no InterruptHandler.
 [[noreturn]] void exitInterrupted();
