@@ -68,7 +68,7 @@ void buildEntry(BuildState &state, const EntrySteps &entry, const EntryFacts &fa
   const syntax::Name &name = entry.syntax->name;
   func::FuncOp function =
       addFunction(state, name.text, state.locations.get({name.place}, name.text));
-  Walk walk(state, function, Walk::Purpose::Entry, name.text, *facts.knownResults);
+  Walk walk(state, function, Walk::Purpose::Entry, *facts.knownResults);
   for (auto [output, type] : llvm::zip_equal(entry.feeds, facts.feedTypes)) {
     walk.attributeTo(*output.step);
     walk.feed(output, type);
@@ -94,7 +94,7 @@ void buildEntry(BuildState &state, const EntrySteps &entry, const EntryFacts &fa
 
 void buildDefaultInit(BuildState &state, const KnownResults &knownResults) {
   func::FuncOp function = addFunction(state, "init", state.module.getLoc());
-  Walk walk(state, function, Walk::Purpose::GeneratedInit, "init", knownResults);
+  Walk walk(state, function, Walk::Purpose::GeneratedInit, knownResults);
   SmallVector<Operand> variables;
   llvm::append_range(variables, state.declarations.getVariables());
   initialize(Evaluator(walk), variables);

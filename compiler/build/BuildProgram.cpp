@@ -16,8 +16,15 @@ namespace ingot {
 
 static void buildEntries(BuildState &state, const syntax::Program &program) {
   Survey found = survey(state);
-  for (auto [entry, facts] : llvm::zip_equal(state.graph.entries, found.entries))
-    buildEntry(state, entry, facts);
+  for (auto [entry, facts] : llvm::zip_equal(state.graph.entries, found.entries)) {
+    try {
+      buildEntry(state, entry, facts);
+    } catch (LocatedError &located) {
+      const syntax::Name &name = entry.syntax->name;
+      located.error.notes.push_back({name.place, "needed by the entry " + quote(name.text)});
+      throw;
+    }
+  }
 
   bool hasInit = llvm::any_of(program.entries,
                               [](const syntax::Entry &entry) { return entry.name.text == "init"; });

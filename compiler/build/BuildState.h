@@ -44,7 +44,6 @@ struct BuildState {
   Declarations declarations;
   Placement placement;
   std::vector<StepFacts> facts;
-  llvm::DenseSet<std::pair<const Step *, mlir::StringAttr>> warnings;
   /// The JSON of literals that are packed from others.
   llvm::BumpPtrAllocator storage;
 };

@@ -103,11 +103,8 @@ SmallVector<StringRef> Declarations::getNamesBefore(unsigned order) const {
 DeclaredVariable &Declarations::lookUp(const VariableName &name, unsigned order) const {
   const syntax::Reference &reference = name.reference;
   DeclaredVariable *variable = byName.lookup(reference.name);
-  if (!variable)
+  if (!variable || variable->step->order >= order)
     throw makeUnknownNameError(name, getNamesBefore(order));
-  if (variable->step->order >= order)
-    throw withDeclaration(
-        "the variable " + quote(reference.name) + " is used before it is declared", *variable);
   if (reference.output != 0)
     failAt(reference.place, "there is no {0}, since a variable has one value",
            quote(reference.text));

@@ -60,9 +60,12 @@ static void print(const SourceFiles &files, Diagnostic &diagnostic, raw_ostream 
 DiagnosticPrinter::DiagnosticPrinter(MLIRContext &context, const SourceFiles &files,
                                      raw_ostream &out)
     : ScopedDiagnosticHandler(&context) {
-  context.printOpOnDiagnostic(false);
-  setHandler([&files, &out](Diagnostic &diagnostic) {
-    print(files, diagnostic, out);
+  setHandler([this, &files, &out](Diagnostic &diagnostic) {
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    print(files, diagnostic, stream);
+    if (printed.insert(text).second)
+      out << text;
     return success();
   });
 }

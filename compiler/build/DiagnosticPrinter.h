@@ -4,6 +4,7 @@
 #include "compiler/read/SourceFiles.h"
 
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace ingot {
 
@@ -12,6 +13,10 @@ namespace ingot {
 class DiagnosticPrinter : public mlir::ScopedDiagnosticHandler {
 public:
   DiagnosticPrinter(mlir::MLIRContext &context, const SourceFiles &files, llvm::raw_ostream &out);
+
+private:
+  /// A node that several entries need would otherwise warn once for each.
+  llvm::StringSet<> printed;
 };
 
 } // namespace ingot

@@ -14,9 +14,7 @@ StepContext::StepContext(const Evaluator &evaluator, const Step &step, ArrayRef<
       evaluator(evaluator), step(step), walk(evaluator.walk), state(walk.state) {}
 
 void StepContext::warn(const Twine &message) {
-  StringAttr text = builder().getStringAttr(message);
-  if (state.warnings.insert({&step, text}).second)
-    emitWarning(state.locations.get(*step.frame, step.getLabel()), text.getValue());
+  emitWarning(state.locations.get(*step.frame, step.getLabel()), message);
 }
 
 ResourceOp StepContext::randomStream(int64_t seed, int64_t seed2) {
@@ -93,7 +91,7 @@ Tensor StepContext::placeholder(Type elementType, std::optional<syntax::PartialS
     return fallback;
 
   if (walk.purpose == Walk::Purpose::Entry)
-    fail("the entry {0} needs this placeholder, but does not feed it", quote(walk.entryName));
+    fail("this placeholder is needed, but is not among the entry's 'feeds'");
   if (walk.purpose == Walk::Purpose::GeneratedInit)
     fail("a variable's initial value needs this placeholder, so the program must have an entry "
          "'init' of its own, with an 'initialize' node as a target");

@@ -119,7 +119,7 @@ void Surveyor::walk(ArrayRef<EntrySteps> entries, MutableArrayRef<EntryFacts> fa
   MLIRContext *context = state.module.getContext();
   OwningOpRef scratch =
       func::FuncOp::create(state.module.getLoc(), "survey", FunctionType::get(context, {}, {}));
-  Walk walk(state, *scratch, Walk::Purpose::Survey, /*entryName=*/"", known);
+  Walk walk(state, *scratch, Walk::Purpose::Survey, known);
   Evaluator evaluator(walk);
   for (const Step &step : state.graph.steps) {
     if (!tryToBuild(evaluator, step, known))

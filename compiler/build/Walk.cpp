@@ -7,10 +7,10 @@ using namespace mlir;
 
 namespace ingot {
 
-Walk::Walk(BuildState &state, func::FuncOp function, Purpose purpose, StringRef entryName,
+Walk::Walk(BuildState &state, func::FuncOp function, Purpose purpose,
            const KnownResults &knownResults)
     : state(state), builder(function.getLoc(), function.getContext()), purpose(purpose),
-      entryName(entryName), knownResults(knownResults), function(function) {
+      knownResults(knownResults), function(function) {
   builder.setInsertionPointToEnd(function.addEntryBlock());
 }
 

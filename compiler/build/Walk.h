@@ -13,7 +13,7 @@ class Walk {
 public:
   enum class Purpose : uint8_t { Survey, Entry, GeneratedInit };
 
-  Walk(BuildState &state, mlir::func::FuncOp function, Purpose purpose, llvm::StringRef entryName,
+  Walk(BuildState &state, mlir::func::FuncOp function, Purpose purpose,
        const KnownResults &knownResults);
 
   /// A new argument of the function. Sizes that share a name are the same size.
@@ -30,7 +30,6 @@ public:
   BuildState &state;
   TensorBuilder builder;
   const Purpose purpose;
-  const llvm::StringRef entryName;
   const KnownResults &knownResults;
   unsigned initializationDepth = 0;
   size_t initializationSteps = 0;

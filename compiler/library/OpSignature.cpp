@@ -36,6 +36,8 @@ std::optional<TypeSet> TypeSet::parse(StringRef text) {
 }
 
 std::string TypeSet::describe() const {
+  if (members == parse("numeric")->members)
+    return "a number";
   SmallVector<StringRef> names;
   for (ElementType type : allElementTypes())
     if (contains(type))

@@ -54,9 +54,4 @@ template <typename... Arguments>
   throw ProgramError(llvm::formatv(format, std::forward<Arguments>(arguments)...), place);
 }
 
-/// "1 input", "2 inputs".
-inline std::string counted(size_t count, llvm::StringRef noun) {
-  return llvm::formatv("{0} {1}{2}", count, noun, count == 1 ? "" : "s");
-}
-
 } // namespace ingot

@@ -132,7 +132,7 @@ Error Parser::skipSpaceAndComments() {
     } else if (rest.starts_with("/*")) {
       size_t end = rest.find("*/", 2);
       if (end == StringRef::npos)
-        return fail("this comment is never closed with */");
+        return fail("this comment is never closed");
       advance(end + 2);
     } else {
       break;

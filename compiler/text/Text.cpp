@@ -91,6 +91,10 @@ std::string quote(StringRef text) {
   return quoted + (length < text.size() ? "...'" : "'");
 }
 
+std::string counted(size_t count, StringRef noun) {
+  return formatv("{0} {1}{2}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string makePrintable(StringRef text) {
   std::string printable = text.str();
   for (char &character : printable)

@@ -46,6 +46,9 @@ inline bool isContinuationByte(char byte) { return (byte & 0xC0) == 0x80; }
 /// `text` in single quotes for a message, with control characters escaped, and shortened if long.
 std::string quote(llvm::StringRef text);
 
+/// "1 input", "2 inputs".
+std::string counted(size_t count, llvm::StringRef noun);
+
 /// `text` with spaces for its control characters, which a terminal would take for commands.
 std::string makePrintable(llvm::StringRef text);
 
