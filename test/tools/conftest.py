@@ -6,7 +6,7 @@ import pytest
 
 from harness import compile_program, entry, node, op, placeholder, program
 
-ECHOED = {
+ECHOED: dict[str, tuple[list[int | None], str]] = {
     "matrix": ([None, 2], "float32"),
     "labels": ([None], "uint8"),
     "scalar": ([], "float64"),
