@@ -81,9 +81,10 @@ SmallVector<Operation *> Expander::findOpsToSweep(GradientOp op) {
   return ops;
 }
 
-static void warnOfZeros(GradientOp op, const Twine &subject) {
-  emitWarning(op.getLoc()) << "the gradient with respect to " << subject
-                           << " is zero, since no differentiable path leads from it to the output";
+static InFlightDiagnostic warnOfZeros(GradientOp op, const Twine &subject) {
+  return emitWarning(op.getLoc())
+         << "the gradient with respect to " << subject
+         << " is zero, since no differentiable path leads from it to the output";
 }
 
 void Expander::addVariableGradients(GradientOp op, BackwardSweep &sweep,
@@ -127,10 +128,10 @@ LogicalResult Expander::expand(GradientOp op) {
 
   builder.attributeTo(op);
   SmallVector<Tensor> results;
-  for (auto [index, input] : llvm::enumerate(op.getInputs())) {
+  for (Value input : op.getInputs()) {
     const Cotangent &cotangent = sweep.getInputCotangent(input);
     if (cotangent.isZero())
-      warnOfZeros(op, "tensor " + Twine(index + 1));
+      warnOfZeros(op, "one tensor").attachNote(input.getLoc()) << "that tensor is defined here";
     results.push_back(
         cotangent.toDense(builder, builder.getShape(input), getElementTypeOrSelf(input)));
   }

@@ -213,10 +213,13 @@ struct Ftrl : Optimizer {
 
   SmallVector<Slot> getSlots() const override { return {{"accum", initialValue}, {"linear"}}; }
 
-  void update(MutableArrayRef<Tensor> state, const OptimizerInputs &inputs) const override {
-    Tensor rate = inputs.rate;
+  void checkRate(Tensor rate) const override {
     TensorBuilder &b = rate.getBuilder();
     b.check(b.toCondition(rate > 0), "ftrl needs a learning rate above 0, not {}", {rate});
+  }
+
+  void update(MutableArrayRef<Tensor> state, const OptimizerInputs &inputs) const override {
+    Tensor rate = inputs.rate;
     stepFtrl(state[0], state[1], state[2], inputs.gradient,
              {.rate = rate,
               .ratePower = scalarLike(rate, ratePower),

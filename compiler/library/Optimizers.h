@@ -41,6 +41,7 @@ public:
 
   virtual Sparsity getSparsity() const { return Sparsity::DistinctRows; }
   virtual llvm::SmallVector<Slot> getSlots() const = 0;
+  virtual void checkRate(Tensor rate) const {}
   /// `state` holds the variable and then its slots, or the same rows of each.
   virtual void update(llvm::MutableArrayRef<Tensor> state, const OptimizerInputs &inputs) const = 0;
 };

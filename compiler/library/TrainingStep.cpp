@@ -1,5 +1,6 @@
 #include "compiler/library/TrainingStep.h"
 
+#include "compiler/library/Formulas.h"
 #include "compiler/library/Types.h"
 
 using namespace mlir;
@@ -7,11 +8,6 @@ using namespace mlir;
 namespace ingot {
 
 using Sparsity = Optimizer::Sparsity;
-
-/// Sums and powers stall in 16 bits.
-static Type getWideType(Type type) {
-  return type.isF64() ? type : Float32Type::get(type.getContext());
-}
 
 std::string TrainingStep::getAttributes() {
   return Optimizer::getAttributes() +
@@ -40,9 +36,10 @@ void TrainingStep::addTarget(Variable &variable) {
   b.setDevice(variable.getDevice());
   Target &target = targets.emplace_back();
   target.rate = getLearningRate(op, variable.getElementType());
+  optimizer->checkRate(target.rate);
   target.variables.push_back(&variable);
   target.state.push_back(b.read(variable.op));
-  auto scalarType = RankedTensorType::get({}, getWideType(variable.getElementType()));
+  auto scalarType = RankedTensorType::get({}, getWorkingType(variable.getElementType()));
   for (const Optimizer::Slot &slot : optimizer->getSlots()) {
     std::string name = (op.string("optimizer") + "/" + slot.name).str();
     RankedTensorType type = slot.isScalar ? scalarType : variable.getType();
@@ -84,7 +81,7 @@ void TrainingStep::clip(MutableArrayRef<VariableGradient> gradients) {
   Tensor squares = b.scalar(type, 0);
   for (auto [target, gradient] : llvm::zip_equal(targets, gradients)) {
     b.setDevice(target.variables.front()->getDevice());
-    Tensor wide = convert(gradient.values, getWideType(gradient.values.getElementType()));
+    Tensor wide = toWorkingType(gradient.values);
     squares = squares + convert(reduceAll(Combiner::Add, wide * wide), type);
   }
 

@@ -1,9 +1,10 @@
 // RUN: ingot-opt %s --ingot-differentiate --split-input-file --verify-diagnostics
 
 func.func @unconnected_tensor(%arg: tensor<f32>) -> tensor<f32> {
+  // expected-note @+1 {{that tensor is defined here}}
   %x = ingot.watch %arg : tensor<f32>
   %y = ingot.floor %x : tensor<f32>
-  // expected-warning @+1 {{with respect to tensor 1 is zero}}
+  // expected-warning @+1 {{with respect to one tensor is zero}}
   %dx = ingot.gradient %y wrt %x variables [] rows [] : (tensor<f32>, tensor<f32>) -> tensor<f32>
   return %dx : tensor<f32>
 }

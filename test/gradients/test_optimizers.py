@@ -146,6 +146,28 @@ def test_steps(name, style):
         assert session.get_variable(f"{name}_steps") == step
 
 
+@pytest.mark.parametrize(
+    ("other_use", "is_sparse"),
+    [
+        (squared_rows(op("Identity", "table")), True),
+        (op("Sum", op("StopGradient", "table")), True),
+        (op("Mul", op("Sum", "table"), 0), False),
+        (op("Mul", op("Sum", op("GatherV2", "table", [0], 1)), 0), False),
+    ],
+)
+def test_update_is_sparse_only_if_every_use_is_a_gather_of_rows(other_use, is_sparse):
+    loss = op("AddV2", squared_rows("table"), other_use)
+    graph = [
+        placeholder("ids", [None], "int32"),
+        node("table", "variable", constant(START)),
+        node("update", "minimize", loss, RATE, optimizer="momentum", momentum=0.9),
+    ]
+    with load(program(graph, {"train": entry(["ids"], ["table"], ["update"])})) as session:
+        (first,) = session.run("train", [0])
+        (second,) = session.run("train", [1])
+    assert np.array_equal(first[0], second[0]) == is_sparse
+
+
 @pytest.fixture(scope="module")
 def small():
     loss = op("Mul", op("Mul", "net/a", "head/b"), "fixed")
