@@ -2,6 +2,7 @@ ingot_library(IngotLibrary MLIR
   SOURCES
     Activations.cpp
     ArithmeticOps.cpp
+    Axes.cpp
     Broadcasting.cpp
     Convolution.cpp
     Dataset.cpp
@@ -9,6 +10,7 @@ ingot_library(IngotLibrary MLIR
     Families.cpp
     FillOps.cpp
     Formulas.cpp
+    GatherOps.cpp
     GradientOps.cpp
     Indexing.cpp
     Initializers.cpp

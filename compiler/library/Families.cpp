@@ -8,8 +8,8 @@ OpTable::OpTable() {
   addConvolutionOps(*this);
   addDatasetOps(*this);
   addFillOps(*this);
+  addGatherOps(*this);
   addGradientOps(*this);
-  addIndexingOps(*this);
   addJoinOps(*this);
   addLayers(*this);
   addLogicOps(*this);

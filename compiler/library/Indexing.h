@@ -1,14 +1,14 @@
-// Picking elements by tensors of indices, all of which are checked.
+// What the ops that gather and scatter share.
 #pragma once
 
 #include "dialects/ingot/TensorBuilder.h"
 
 namespace ingot {
 
-/// A `gather` that ends the call if an index is out of range. `noun` is as for `checkIndices`.
-Tensor gatherChecked(Tensor x, Tensor indices, int64_t axis, llvm::StringRef noun = "index");
+/// A `gather` at indices that have been checked. If the axis is empty, there are none.
+Tensor pick(Tensor x, Tensor indices, int64_t axis);
 
-/// The row-major positions within `sizes` that the last axis of `coordinates` spells.
+/// The row-major positions within `sizes` that the last axis of `coordinates` spells, checked.
 Tensor flattenCoordinates(Tensor coordinates, llvm::ArrayRef<Dim> sizes);
 
 /// `x` with `count` axes, from `first` on, made into one.

@@ -1,5 +1,6 @@
 // Ops that join tensors, pad them, or cut them into parts.
 
+#include "compiler/library/Axes.h"
 #include "compiler/library/Families.h"
 #include "compiler/library/ShapeArithmetic.h"
 #include "compiler/library/ShapeChecks.h"
@@ -17,13 +18,19 @@ constexpr int64_t maximumPadding = int64_t{1} << 61;
 static Tensor buildConcat(OpContext &op) {
   SmallVector<Tensor> parts = op.inputs("values");
   requireRankAtLeast(parts.front(), 1, "each part");
-  int64_t axis = resolveAxis(toConstant(op.input("axis"), "the axis"), parts.front().getRank());
-  matchShapes(parts, axis);
-  int64_t total = 0;
-  for (Tensor part : parts)
-    if (llvm::AddOverflow(total, part.getDim(axis).getConstantOr(0), total))
+  Axis axis(op.input("axis"), parts.front().getRank());
+  matchShapes(parts, axis.getIndex());
+  Shape shape = parts.front().getShape();
+  int64_t knownTotal = 0;
+  for (Tensor &part : parts) {
+    part = axis.expose(part);
+    if (llvm::AddOverflow(knownTotal, part.getDim(axis.getExposed()).getConstantOr(0), knownTotal))
       fail("the result is too large: it would take 2^63 bytes or more");
-  return concat(parts, axis);
+  }
+  // Exposing may give equal sizes different names.
+  matchShapes(parts, axis.getExposed());
+  Tensor joined = concat(parts, axis.getExposed());
+  return reshape(joined, axis.replace(shape, joined.getDim(axis.getExposed())));
 }
 
 static Tensor buildPack(OpContext &op) {
@@ -45,53 +52,60 @@ static int64_t getPartCount(OpContext &op, StringRef name, int64_t least) {
 }
 
 /// Requires the sizes to add up to that of the axis.
-static SmallVector<Tensor> cut(Tensor x, int64_t axis, const Shape &sizes) {
+static SmallVector<Tensor> cut(Tensor x, const Axis &axis, const Shape &sizes) {
   TensorBuilder &b = x.getBuilder();
+  Shape shape = x.getShape();
   Shape starts = {0};
   for (const Dim &size : sizes)
     starts.push_back(starts.back() + size);
-  require(b, b.equal(starts.back(), x.getDim(axis)),
+  require(b, b.equal(starts.back(), axis.pick(shape)),
           "the parts have {} elements along axis {}, but the shape is {}",
-          {starts.back(), Dim(axis), x.getShape()});
+          {starts.back(), axis.getIndex(), shape});
+  Tensor whole = axis.expose(x);
   SmallVector<Tensor> parts;
   for (auto [size, start] : llvm::zip(sizes, starts))
-    parts.push_back(sliceAxis(x, axis, start, size));
+    parts.push_back(
+        reshape(sliceAxis(whole, axis.getExposed(), start, size), axis.replace(shape, size)));
   return parts;
+}
+
+static int64_t countUnpacked(OpContext &op, const Dim &size) {
+  if (op.has("num"))
+    return getPartCount(op, "num", 0);
+  if (size.getConstantOr(INT64_MAX) > maximumParts)
+    fail("it needs the attribute 'num', unless the axis has a known size of at most {0}",
+         maximumParts);
+  return size.getConstantTerm();
 }
 
 static SmallVector<Tensor> buildUnpack(OpContext &op) {
   Tensor x = op.input("value");
-  int64_t axis = resolveAxis(op.integer("axis"), x.getRank());
-  Shape shape = x.getShape();
-  shape.erase(shape.begin() + axis);
-  return llvm::map_to_vector(cut(x, axis, Shape(getPartCount(op, "num", 0), 1)),
-                             [&](Tensor part) { return reshape(part, shape); });
-}
-
-static int64_t getSplitAxis(OpContext &op) {
-  return resolveAxis(toConstant(op.input("split_dim"), "the axis"), op.input("value").getRank());
+  Axis axis(op.builder(), op.integer("axis"), x.getRank());
+  Shape shape = axis.replace(x.getShape(), {});
+  Shape ones(countUnpacked(op, axis.pick(x.getShape())), 1);
+  return llvm::map_to_vector(cut(x, axis, ones), [&](Tensor part) { return reshape(part, shape); });
 }
 
 static SmallVector<Tensor> buildSplit(OpContext &op) {
   TensorBuilder &b = op.builder();
   Tensor x = op.input("value");
-  int64_t axis = getSplitAxis(op);
+  Axis axis(op.input("split_dim"), x.getRank());
   int64_t count = getPartCount(op, "num_split", 1);
-  require(b, b.equal(b.mod(x.getDim(axis), count), 0),
+  require(b, b.equal(b.mod(axis.pick(x.getShape()), count), 0),
           "axis {} of the shape {} cannot be split into {} equal parts",
-          {Dim(axis), x.getShape(), Dim(count)});
-  return cut(x, axis, Shape(count, b.floorDiv(x.getDim(axis), count)));
+          {axis.getIndex(), x.getShape(), Dim(count)});
+  return cut(x, axis, Shape(count, b.floorDiv(axis.pick(x.getShape()), count)));
 }
 
 /// One size may be -1, for the rest.
 static SmallVector<Tensor> buildSplitV(OpContext &op) {
   TensorBuilder &b = op.builder();
   Tensor x = op.input("value");
-  int64_t axis = getSplitAxis(op);
+  Axis axis(op.input("split_dim"), x.getRank());
   int64_t count = getPartCount(op, "num_split", 1);
   Shape given = toDims(op.input("size_splits"), {count}, "the list of sizes");
 
-  Dim rest = x.getDim(axis);
+  Dim rest = axis.pick(x.getShape());
   Dim openCount = 0;
   Value areValid = b.condition(true);
   for (const Dim &size : given) {
@@ -102,7 +116,7 @@ static SmallVector<Tensor> buildSplitV(OpContext &op) {
   }
   require(b, b.both(areValid, b.atMost(openCount, 1)),
           "axis {} of the shape {} cannot be split into the sizes {}",
-          {Dim(axis), x.getShape(), given});
+          {axis.getIndex(), x.getShape(), given});
   return cut(x, axis, llvm::map_to_vector<4>(given, [&](const Dim &size) {
                return b.select(b.equal(size, -1), rest, size);
              }));
@@ -138,7 +152,7 @@ static Tensor buildPadV2(OpContext &op) {
 void addJoinOps(OpTable &table) {
   table.add("ConcatV2(values: N*T, axis: Tidx)", "T: any, Tidx: index", buildConcat);
   table.add("Pack(values: N*T)", "T: any, axis: int = 0", buildPack);
-  table.add("Unpack(value: T)", "T: any, num: int, axis: int = 0", buildUnpack);
+  table.add("Unpack(value: T)", "T: any, num: int?, axis: int = 0", buildUnpack);
   table.add("Split(split_dim: int32, value: T)", "T: any, num_split: int", buildSplit);
   table.add("SplitV(value: T, size_splits: Tlen, split_dim: int32)",
             "T: any, Tlen: int8|index, num_split: int", buildSplitV);

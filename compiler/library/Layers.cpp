@@ -9,6 +9,7 @@
 #include "compiler/library/Random.h"
 #include "compiler/library/ShapeArithmetic.h"
 #include "compiler/library/ShapeChecks.h"
+#include "compiler/library/ValueChecks.h"
 #include "compiler/library/Weights.h"
 
 using namespace mlir;
@@ -95,7 +96,8 @@ static Tensor buildEmbedding(OpContext &op) {
   Tensor table =
       declareWeight(op, "embeddings", {getCount(op, "input_dim"), getCount(op, "output_dim")},
                     op.type("dtype"), randomUniformInitializer(-limit, limit));
-  return gatherChecked(table, op.input("ids"), 0, "id");
+  checkIndices(op.input("ids"), table.getDim(0), "id");
+  return gather(table, op.input("ids"), 0);
 }
 
 /// The gates of an LSTM, in the order in which their weights lie side by side.

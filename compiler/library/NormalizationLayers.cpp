@@ -1,5 +1,6 @@
 // Batch and layer normalization, as in Keras.
 
+#include "compiler/library/Axes.h"
 #include "compiler/library/Broadcasting.h"
 #include "compiler/library/Families.h"
 #include "compiler/library/Formulas.h"
@@ -82,7 +83,10 @@ static Tensor buildBatchNorm(OpContext &op) {
 
 static Tensor buildLayerNorm(OpContext &op) {
   return inWorkingType(op.input("x"), [&](Tensor x) {
-    SmallVector<int64_t> axes = resolveAxes(op.integers("axis"), x.getRank());
+    SmallVector<int64_t> given = op.integers("axis");
+    AxisList list(op.builder(), Shape(given.begin(), given.end()), x.getRank());
+    SmallVector<int64_t> axes = list.getConstants().value_or(given);
+    llvm::sort(axes);
     Affine affine = declareAffine(op, axes);
     return applyAffine(standardize(op, x, getMoments(x, axes), axes), affine, axes);
   });

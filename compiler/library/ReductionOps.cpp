@@ -1,5 +1,6 @@
-// Reductions and scans along axes that are known at compile time.
+// Reductions and scans.
 
+#include "compiler/library/Axes.h"
 #include "compiler/library/Families.h"
 #include "compiler/library/Formulas.h"
 #include "compiler/library/ShapeArithmetic.h"
@@ -9,11 +10,11 @@ using namespace mlir;
 
 namespace ingot {
 
-/// The axes that an optional input gives, or else all of them.
-static SmallVector<int64_t> getAxes(OpContext &op, StringRef name, int64_t rank) {
-  if (!op.has(name))
-    return llvm::to_vector(llvm::seq(rank));
-  return resolveAxes(toConstants(toDims(op.input(name), "the list of axes"), "the axes"), rank);
+static AxisList getAxes(OpContext &op, int64_t rank) {
+  Shape axes = op.has("reduction_indices")
+                   ? toDims(op.input("reduction_indices"), "the list of axes")
+                   : getDims(llvm::to_vector(llvm::seq(rank)));
+  return {op.builder(), axes, rank};
 }
 
 using Reduction = std::function<Tensor(Tensor, ArrayRef<int64_t>)>;
@@ -22,15 +23,33 @@ static Reduction combining(Combiner combiner) {
   return [=](Tensor x, ArrayRef<int64_t> axes) { return reduce(combiner, x, axes); };
 }
 
+/// Axes that only the run can tell: each becomes two, one to keep and one to reduce, of which one
+/// has size 1.
+static Tensor reduceAlong(const Reduction &reduction, Tensor x, const AxisList &axes) {
+  if (std::optional<SmallVector<int64_t>> known = axes.getConstants()) {
+    llvm::sort(*known);
+    return reduction(x, *known);
+  }
+  TensorBuilder &b = x.getBuilder();
+  Shape doubled;
+  SmallVector<int64_t> reduced;
+  for (int64_t axis : llvm::seq(x.getRank())) {
+    doubled.push_back(b.select(axes.contains(axis), 1, x.getDim(axis)));
+    doubled.push_back(b.select(axes.contains(axis), x.getDim(axis), 1));
+    reduced.push_back(2 * axis + 1);
+  }
+  return reduction(reshape(x, doubled), reduced);
+}
+
 static Tensor buildReduction(OpContext &op, const Reduction &reduction) {
   Tensor x = op.input("input");
-  SmallVector<int64_t> axes = getAxes(op, "reduction_indices", x.getRank());
-  Tensor result = reduction(x, axes);
-  if (!op.flag("keep_dims"))
-    return result;
+  AxisList axes = getAxes(op, x.getRank());
+  Tensor result = reduceAlong(reduction, x, axes);
   Shape shape = x.getShape();
-  for (int64_t axis : axes)
-    shape[axis] = 1;
+  if (!op.flag("keep_dims"))
+    return reshape(result, axes.remove(shape));
+  for (int64_t axis : llvm::seq(x.getRank()))
+    shape[axis] = op.builder().select(axes.contains(axis), 1, shape[axis]);
   return reshape(result, shape);
 }
 
@@ -41,18 +60,18 @@ static Tensor buildArgReduction(OpContext &op, Combiner combiner) {
     x = reshape(x, {x.getSize()});
   if (x.getElementType().isInteger(1))
     x = convert(x, b.getI8Type());
-  int64_t axis = op.has("dimension") ? toConstant(op.input("dimension"), "the axis") : 0;
-  axis = resolveAxis(axis, x.getRank());
+  Axis axis = op.has("dimension") ? Axis(op.input("dimension"), x.getRank()) : Axis(b, 0, 1);
 
-  Dim size = x.getDim(axis);
+  Dim size = axis.pick(x.getShape());
   Type type = op.type("output_type");
-  b.check(b.less(0, size), "axis {} is empty, so there is no element to choose", {Dim(axis)});
+  b.check(b.less(0, size), "axis {} is empty, so there is no element to choose", {axis.getIndex()});
   if (!type.isInteger(64)) {
     APInt largest = cast<IntegerAttr>(getIdentity(Combiner::Min, type)).getValue();
-    require(b, b.atMost(size - 1, largest.getZExtValue()), "{} cannot number {} elements",
-            {nameOf(type).str(), size});
+    require(b, b.atMost(size - 1, static_cast<int64_t>(largest.getZExtValue())),
+            "{} cannot number {} elements", {nameOf(type).str(), size});
   }
-  return argReduce(combiner, x, {axis}, type);
+  Tensor positions = argReduce(combiner, axis.expose(x), {axis.getExposed()}, type);
+  return reshape(positions, axis.replace(x.getShape(), {}));
 }
 
 /// Moves the elements one place on along `axis`, and puts `first` in the gap.
@@ -63,14 +82,16 @@ static Tensor shiftIn(Tensor x, int64_t axis, Tensor first) {
 }
 
 static Tensor buildScan(OpContext &op, Combiner combiner) {
-  Tensor x = op.input("x");
-  int64_t axis = resolveAxis(toConstant(op.input("axis"), "the axis"), x.getRank());
+  Shape shape = op.input("x").getShape();
+  Axis given(op.input("axis"), std::ssize(shape));
+  Tensor x = given.expose(op.input("x"));
+  int64_t axis = given.getExposed();
   if (op.flag("reverse"))
     x = reverse(x, axis);
   if (op.flag("exclusive"))
     x = shiftIn(x, axis, op.builder().scalar(getIdentity(combiner, x.getElementType())));
   Tensor result = scan(combiner, x, axis);
-  return op.flag("reverse") ? reverse(result, axis) : result;
+  return reshape(op.flag("reverse") ? reverse(result, axis) : result, shape);
 }
 
 static void addReduction(OpTable &table, StringRef name, StringRef types, Reduction reduction) {

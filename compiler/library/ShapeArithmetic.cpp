@@ -188,14 +188,6 @@ Shape toDims(Tensor x, ArrayRef<int64_t> sizes, StringRef what) {
                                 [&](int64_t position) { return getElement(sized, position); });
 }
 
-int64_t toConstant(Tensor x, StringRef what) { return toConstants(toDim(x, what), what).front(); }
-
-SmallVector<int64_t> toConstants(ArrayRef<Dim> dims, StringRef what) {
-  if (!llvm::all_of(dims, std::mem_fn(&Dim::isConstant)))
-    fail("{0} must be known at compile time", what);
-  return getStatics(dims);
-}
-
 Shape toNewShape(Tensor x, Type elementType) {
   Shape shape = toDims(x, "the shape");
   requireNonNegative(x.getBuilder(), shape, "the shape");

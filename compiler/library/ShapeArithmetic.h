@@ -20,10 +20,6 @@ Shape toDims(Tensor x, llvm::StringRef what);
 /// The elements, in row-major order, of an integer tensor that must have the shape `sizes`.
 Shape toDims(Tensor x, llvm::ArrayRef<int64_t> sizes, llvm::StringRef what);
 
-// The same for values that decide a rank or an axis, and so must be known at compile time.
-int64_t toConstant(Tensor x, llvm::StringRef what);
-llvm::SmallVector<int64_t> toConstants(llvm::ArrayRef<Dim> dims, llvm::StringRef what);
-
 /// The shape that a program gives for a new tensor of `elementType`, checked.
 Shape toNewShape(Tensor x, mlir::Type elementType);
 

@@ -21,16 +21,8 @@ int64_t resolveAxis(int64_t axis, int64_t rank) {
   return axis < 0 ? axis + rank : axis;
 }
 
-SmallVector<int64_t> resolveAxes(ArrayRef<int64_t> axes, int64_t rank) {
-  SmallVector<int64_t> resolved =
-      llvm::map_to_vector(axes, [&](int64_t axis) { return resolveAxis(axis, rank); });
-  llvm::sort(resolved);
-  if (const int64_t *repeated = llvm::adjacent_find(resolved); repeated != resolved.end())
-    fail("the axis {0} is given twice", *repeated);
-  return resolved;
-}
-
-Value unify(TensorBuilder &b, Dim &lhs, Dim &rhs) {
+/// Makes both sizes the better known of the two, and gives the condition that they were equal.
+static Value unify(TensorBuilder &b, Dim &lhs, Dim &rhs) {
   Value areEqual = b.equal(lhs, rhs);
   if (rhs.isConstant())
     lhs = rhs;
@@ -48,25 +40,30 @@ void matchAxes(Tensor &lhs, int64_t lhsAxis, Tensor &rhs, int64_t rhsAxis, Strin
   rhs = reshape(rhs, right);
 }
 
-void matchShapes(MutableArrayRef<Tensor> tensors, std::optional<int64_t> freeAxis) {
+void matchShapes(MutableArrayRef<Tensor> tensors, const std::optional<Dim> &freeAxis) {
   TensorBuilder &b = tensors.front().getBuilder();
-  std::string message = "the shapes {} and {} must be equal";
-  if (freeAxis)
-    message += ", except along axis " + std::to_string(*freeAxis);
+  auto isFree = [&](int64_t axis) { return b.equal(freeAxis.value_or(-1), axis); };
+  auto mayBeFree = [&](int64_t axis) { return getKnownCondition(isFree(axis)) != false; };
 
   Shape common = tensors.front().getShape();
   for (Tensor tensor : tensors.drop_front()) {
     Shape shape = tensor.getShape();
-    SmallVector<MessagePart, 2> parts = {common, shape};
+    SmallVector<MessagePart, 3> parts = {common, shape};
     Value agrees = b.condition(shape.size() == common.size());
     for (int64_t axis : llvm::seq(std::min(std::ssize(shape), std::ssize(common))))
-      if (axis != freeAxis)
-        agrees = b.both(agrees, unify(b, common[axis], shape[axis]));
-    require(b, agrees, message, parts);
+      agrees = b.both(agrees, mayBeFree(axis)
+                                  ? b.either(isFree(axis), b.equal(common[axis], shape[axis]))
+                                  : unify(b, common[axis], shape[axis]));
+    if (freeAxis)
+      parts.emplace_back(*freeAxis);
+    require(b, agrees,
+            freeAxis ? "the shapes {} and {} must be equal, except along axis {}"
+                     : "the shapes {} and {} must be equal",
+            parts);
   }
   for (Tensor &tensor : tensors) {
-    if (freeAxis)
-      common[*freeAxis] = tensor.getDim(*freeAxis);
+    for (int64_t axis : llvm::make_filter_range(llvm::seq(tensor.getRank()), mayBeFree))
+      common[axis] = tensor.getDim(axis);
     tensor = reshape(tensor, common);
   }
 }

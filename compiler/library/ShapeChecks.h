@@ -15,11 +15,6 @@ void requireRankAtLeast(Tensor x, int64_t rank, llvm::StringRef what);
 
 /// An axis in [0, rank), from one that may count from the end.
 int64_t resolveAxis(int64_t axis, int64_t rank);
-/// The same for distinct axes, which it sorts.
-llvm::SmallVector<int64_t> resolveAxes(llvm::ArrayRef<int64_t> axes, int64_t rank);
-
-/// Makes both sizes the better known of the two, and gives the condition that they were equal.
-mlir::Value unify(TensorBuilder &b, Dim &lhs, Dim &rhs);
 
 /// Requires equal sizes on an axis of each tensor, and gives both the same dimension there. The
 /// four `{}` of `message` stand for the two sizes and then the two shapes.
@@ -27,7 +22,7 @@ void matchAxes(Tensor &lhs, int64_t lhsAxis, Tensor &rhs, int64_t rhsAxis, llvm:
 
 /// Requires equal shapes, except along `freeAxis`, and gives the tensors the same dimensions.
 void matchShapes(llvm::MutableArrayRef<Tensor> tensors,
-                 std::optional<int64_t> freeAxis = std::nullopt);
+                 const std::optional<Dim> &freeAxis = std::nullopt);
 
 void requireNonNegative(TensorBuilder &b, const Shape &sizes, llvm::StringRef what);
 

@@ -1,5 +1,6 @@
 // Ops that report a shape, or give the same elements another one.
 
+#include "compiler/library/Axes.h"
 #include "compiler/library/Broadcasting.h"
 #include "compiler/library/Families.h"
 #include "compiler/library/ShapeArithmetic.h"
@@ -39,8 +40,8 @@ static Tensor buildRank(OpContext &op) {
 
 static Tensor buildDim(OpContext &op) {
   Tensor x = op.input("tensor");
-  int64_t axis = resolveAxis(toConstant(op.input("axis"), "the axis"), x.getRank());
-  return fromSize(op.builder(), x.getDim(axis), op.builder().getI32Type());
+  Dim size = Axis(op.input("axis"), x.getRank()).pick(x.getShape());
+  return fromSize(op.builder(), size, op.builder().getI32Type());
 }
 
 static Dim productWithoutZeros(TensorBuilder &b, const Shape &shape) {
@@ -53,7 +54,8 @@ static Dim productWithoutZeros(TensorBuilder &b, const Shape &shape) {
 /// The size that -1 stands for. If one of the `others` is 0, the empty axes on both sides cancel.
 static Dim inferSize(Tensor x, const Shape &others) {
   TensorBuilder &b = x.getBuilder();
-  if (std::optional<Dim> exact = x.getSize().divideExactly(product(others)))
+  std::optional<Dim> exact = x.getSize().divideExactly(product(others));
+  if (exact && *exact != 0)
     return *exact;
   Value hasZero = b.equal(product(others), 0);
   Dim total = b.select(hasZero, productWithoutZeros(b, x.getShape()), x.getSize());
@@ -76,7 +78,9 @@ static Shape completeShape(Tensor x, const Shape &given) {
   }
   require(b, b.both(areValid, b.atMost(openCount, 1)),
           "the shape {} may have one -1, and no other negative size", {given});
-  if (!x.getSize().divideExactly(product(others)))
+  requireRepresentable(x.getElementType(), getStatics(others));
+  // Sizes that are factors of the input's cannot overflow.
+  if (x.getSize().divideExactly(product(others)).value_or(0) == 0)
     requireFits(b, others, x.getElementType());
   if (openCount == 0)
     return given;
@@ -101,10 +105,12 @@ static Tensor buildReshape(OpContext &op) {
 
 static Tensor buildExpandDims(OpContext &op) {
   Tensor x = op.input("input");
-  Shape shape = x.getShape();
-  int64_t axis = resolveAxis(toConstant(op.input("dim"), "the axis"), x.getRank() + 1);
-  shape.insert(shape.begin() + axis, 1);
-  return reshape(x, shape);
+  auto expand = [&](int64_t axis) {
+    Shape shape = x.getShape();
+    shape.insert(shape.begin() + axis, 1);
+    return shape;
+  };
+  return reshape(x, Axis(op.input("dim"), x.getRank() + 1).choose(expand));
 }
 
 static Tensor buildSqueeze(OpContext &op) {
@@ -128,23 +134,41 @@ static Tensor buildSqueeze(OpContext &op) {
   return reshape(x, shape);
 }
 
+/// For a permutation that only the run can tell.
+static Tensor transposeByGather(Tensor x, ArrayRef<Axis> permutation) {
+  TensorBuilder &b = x.getBuilder();
+  Type type = b.getI64Type();
+  Shape shape = llvm::map_to_vector<4>(permutation,
+                                       [&](const Axis &axis) { return axis.pick(x.getShape()); });
+  if (x.getSize() == 0)
+    return reshape(x, shape);
+  Tensor positions = b.full(shape, type, 0);
+  for (int64_t axis : llvm::seq(x.getRank())) {
+    Tensor stride = b.fromDim(permutation[axis].pick(getStrides(x.getShape())), type);
+    positions = positions + b.iota(shape, axis, type) * stride;
+  }
+  return gather(reshape(x, {x.getSize()}), positions, 0);
+}
+
 static Tensor buildTranspose(OpContext &op) {
   Tensor x = op.input("x");
   Shape given = toDims(op.input("perm"), {x.getRank()}, "the permutation");
-  SmallVector<int64_t> permutation = toConstants(given, "the permutation");
-  for (int64_t &axis : permutation)
-    axis = resolveAxis(axis, x.getRank());
-  if (std::ssize(llvm::SmallDenseSet<int64_t>(llvm::from_range, permutation)) != x.getRank())
-    fail("the permutation {0} must name each axis once", formatShape(permutation));
-  return transpose(x, permutation);
+  AxisList permutation(op.builder(), given, x.getRank());
+  std::optional<SmallVector<int64_t>> known = permutation.getConstants();
+  return known ? transpose(x, *known) : transposeByGather(x, permutation.getAxes());
 }
 
 static Tensor buildReverse(OpContext &op) {
+  TensorBuilder &b = op.builder();
   Tensor x = op.input("tensor");
-  SmallVector<int64_t> axes = toConstants(toDims(op.input("axis"), "the list of axes"), "the axes");
-  for (int64_t axis : resolveAxes(axes, x.getRank()))
-    x = reverse(x, axis);
-  return x;
+  AxisList axes(b, toDims(op.input("axis"), "the list of axes"), x.getRank());
+  Shape starts;
+  Shape steps;
+  for (int64_t axis : llvm::seq(x.getRank())) {
+    starts.push_back(b.select(axes.contains(axis), x.getDim(axis) - 1, 0));
+    steps.push_back(b.select(axes.contains(axis), -1, 1));
+  }
+  return slice(x, starts, x.getShape(), steps);
 }
 
 static Tensor buildBroadcastTo(OpContext &op) {
