@@ -83,7 +83,7 @@ public:
 private:
   bool canBorrowSource(plan::CopyOp copy);
   bool canWriteToTarget(plan::CopyOp copy);
-  bool keepsUpdateWhole(plan::CopyOp copy, ArrayRef<BufferUse> sourceUses);
+  const BufferUse *findFirstChange(Value temporary, Value other);
   void eraseReserve(Value buffer, int64_t before);
   void hoistReserves(plan::CommitOp commit);
 
@@ -101,29 +101,41 @@ CopyElider::CopyElider(func::FuncOp entry) : uses(entry) {
   }
 }
 
+/// The first write that makes `temporary` differ from `other`, or null.
+const BufferUse *CopyElider::findFirstChange(Value temporary, Value other) {
+  ArrayRef<BufferUse> own = uses.get(temporary);
+  const BufferUse *change = llvm::find_if(own, [&](const BufferUse &use) {
+    auto copy = dyn_cast<plan::CopyOp>(use.step);
+    return isWrite(use) && !(copy && copy.getSource() == other);
+  });
+  return change == own.end() ? nullptr : change;
+}
+
+/// Whether `use` of `other` would not notice that `temporary`, changed first by `change`, shares
+/// its storage.
+bool precedesChange(const BufferUse &use, const BufferUse &change, Value other, Value temporary) {
+  return !isWrite(use) && (use.position < change.position ||
+                           (use.step == change.step && canWorkInPlace(use.step, other, temporary)));
+}
+
 /// Whether the target, a temporary that the copy starts, can be the source.
 bool CopyElider::canBorrowSource(plan::CopyOp copy) {
   Value source = copy.getSource();
   Value target = copy.getTarget();
   if (!hasStorage(target, Storage::Temporary))
     return false;
-  int64_t position = uses.getPosition(copy);
-  if (llvm::count_if(uses.get(target), isWrite) > 1)
+  int64_t next = uses.getPosition(copy) + 1;
+  if (const BufferUse *found = findFirstChange(target, source)) {
+    BufferUse change = *found;
     return hasStorage(source, Storage::Temporary) &&
-           uses.get(source, position + 1, endOfTime).empty();
+           llvm::all_of(uses.get(source, next, endOfTime), [&](const BufferUse &use) {
+             return precedesChange(use, change, source, target);
+           });
+  }
 
   BufferUse last = uses.get(target).back();
-  return llvm::all_of(uses.get(source, position + 1, last.position + 1), [&](const BufferUse &use) {
+  return llvm::all_of(uses.get(source, next, last.position + 1), [&](const BufferUse &use) {
     return !isWrite(use) || (use.step == last.step && canWorkInPlace(use.step, target, source));
-  });
-}
-
-bool CopyElider::keepsUpdateWhole(plan::CopyOp copy, ArrayRef<BufferUse> sourceUses) {
-  int64_t interruption = lastInterruption[uses.getPosition(copy)];
-  return llvm::all_of(sourceUses, [&](const BufferUse &use) {
-    auto start = dyn_cast<plan::CopyOp>(use.step);
-    bool changesNothing = start && start.getSource() == copy.getTarget();
-    return !isWrite(use) || changesNothing || use.position > interruption;
   });
 }
 
@@ -135,21 +147,20 @@ bool CopyElider::canWriteToTarget(plan::CopyOp copy) {
     return false;
   int64_t position = uses.getPosition(copy);
   SmallVector<BufferUse> own(uses.get(source));
-  const BufferUse *first = llvm::find_if(own, isWrite);
-  if (first == own.end() || own.front().step->getBlock() != copy->getBlock())
+  const BufferUse *found = findFirstChange(source, target);
+  if (!found || own.front().step->getBlock() != copy->getBlock())
     return false;
-  if (hasStorage(target, Storage::Variable) && !keepsUpdateWhole(copy, own))
+  BufferUse change = *found;
+  if (hasStorage(target, Storage::Variable) && change.position <= lastInterruption[position])
     return false;
 
   auto leavesSourceAlone = [&](const BufferUse &use) {
     if (use.kind == BufferUse::Reserve || use.position == position)
       return true;
-    if (use.position > position)
-      return !isWrite(use);
-    return use.step == first->step && !isWrite(use) && canWorkInPlace(use.step, target, source);
+    return use.position > position ? !isWrite(use) : precedesChange(use, change, target, source);
   };
-  return llvm::all_of(uses.get(target, first->position, own.back().position + 1),
-                      leavesSourceAlone);
+  int64_t firstWrite = llvm::find_if(own, isWrite)->position;
+  return llvm::all_of(uses.get(target, firstWrite, own.back().position + 1), leavesSourceAlone);
 }
 
 void CopyElider::eraseReserve(Value buffer, int64_t before) {

@@ -190,6 +190,13 @@ const Fuser::Request *Fuser::chooseHost(Operation *op, const Demand &demand) con
       draft.kernel->getDiscardableAttr(deviceAttrName) != op->getDiscardableAttr(deviceAttrName))
     return nullptr;
 
+  // Likewise, rows are gathered from a tensor before they are scattered back to it.
+  if (auto gather = dyn_cast<GatherOp>(op)) {
+    int64_t overwriting = timeline.getOverwriting(gather.getInput());
+    if (now.position < overwriting && overwriting <= draft.moment.position)
+      return nullptr;
+  }
+
   int64_t deadline = demand.deadline;
   for (const Request &request : demand.requests)
     if (request.needsLoad || request.scope != first->scope ||

@@ -23,6 +23,8 @@ Timeline::Timeline(func::FuncOp entry) {
   entry.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
     ops.push_back(op);
     moments[op] = now;
+    if (isa<ScatterOp, UpdateSliceOp>(op))
+      overwritings.try_emplace(op->getOperand(0), now.position);
     ++now.position;
     now.assignments += isa<AssignOp>(op) && op->getParentOp() == entry;
     now.heavyOps += isa<DotOp, ReduceOp>(op);

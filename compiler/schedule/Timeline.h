@@ -32,6 +32,11 @@ public:
   /// Whether `op` is a matrix product, or could be the end of one's epilogue.
   bool followsMatrixProduct(mlir::Operation *op) const { return epilogues.contains(op); }
 
+  /// The position of the first op that could change part of `tensor` in place, or else the highest.
+  int64_t getOverwriting(mlir::Value tensor) const {
+    return overwritings.lookup_or(tensor, INT64_MAX);
+  }
+
 private:
   void learnSizes(mlir::Value tensor);
 
@@ -39,6 +44,7 @@ private:
   llvm::DenseMap<mlir::Operation *, Moment> moments;
   llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value, 2>> learntSizes;
   llvm::DenseSet<mlir::Operation *> epilogues;
+  llvm::DenseMap<mlir::Value, int64_t> overwritings;
 };
 
 } // namespace ingot

@@ -48,10 +48,12 @@ public:
 
   void forgetValues() { emitted.clear(); }
 
-private:
+protected:
   using Key = std::tuple<mlir::TypeID, int64_t, mlir::Value, mlir::Value, mlir::Value>;
 
   mlir::Value emitOnce(const Key &key, llvm::function_ref<mlir::Value()> emit);
+
+private:
   template <typename Op>
   mlir::Value emitBinary(mlir::Value lhs, mlir::Value rhs);
 

@@ -76,7 +76,10 @@ Dim TensorBuilder::toDim(Tensor integer) {
     integer = convert(integer, getI64Type());
   if (auto known = dyn_cast_if_present<IntegerAttr>(getSplatValue(integer.getValue())))
     return known.getInt();
-  return Dim(fold(createPlaced<ToScalarOp>(getIndexType(), integer.getValue())));
+  // Two uses of one scalar must give one size, or they would have to be checked against each other.
+  return Dim(emitOnce({TypeID::get<ToScalarOp>(), 0, integer.getValue(), {}, {}}, [&] {
+    return fold(createPlaced<ToScalarOp>(getIndexType(), integer.getValue()));
+  }));
 }
 
 Tensor TensorBuilder::fromCondition(Value condition) {

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -39,6 +40,10 @@ class Session:
         Python numbers and lists take the feed's type, and NumPy's values go as they are. Any
         value is rounded for a bfloat16 feed, and such a fetch comes back as float32.
         """
+        return [from_dlpack(fetch) for fetch in self.bind(entry, *feeds)()]
+
+    def bind(self, entry: str, *feeds: ArrayLike) -> Callable[[], Iterable[DLTensor]]:
+        """A function that makes the call and copies nothing, for timing."""
         declared = self.entries[entry]
         arrays = [
             _as_array(value, feed["dtype"])
@@ -47,8 +52,12 @@ class Session:
         views = (DLTensor * len(arrays))(*map(to_dlpack, arrays))
         fetches = (DLTensor * len(declared["fetches"]))()
         index = list(self.entries).index(entry)
-        self._check(self.api.run(self.handle, index, views, len(views), fetches, len(fetches)))
-        return [from_dlpack(fetch) for fetch in fetches]
+
+        def call(_keeps_alive: list[Array] = arrays) -> Iterable[DLTensor]:
+            self._check(self.api.run(self.handle, index, views, len(views), fetches, len(fetches)))
+            return fetches
+
+        return call
 
     def get_variable(self, name: str) -> Array:
         view = DLTensor()

@@ -92,3 +92,32 @@ func.func @an_assignment_in_a_branch_writes_nothing_before_it(%x: tensor<8x8xf32
   }
   return
 }
+
+// CHECK-LABEL: @rows_are_gathered_before_they_are_replaced_in_place
+//       CHECK:   %[[V:.+]] = plan.buffer variable 0
+//   CHECK-NOT:   plan.kernel [64]
+//       CHECK:   plan.kernel [2, 8] {
+//       CHECK:   plan.kernel [2, 8] ordered
+//       CHECK:     plan.store %{{.+}}, %[[V]]
+//   CHECK-NOT:   plan.kernel
+func.func @rows_are_gathered_before_they_are_replaced_in_place(%rows: tensor<2xi32>) {
+  %0 = ingot.read @v : tensor<8x8xf32>
+  %1 = ingot.gather %0 at %rows axis 0 : tensor<8x8xf32>, tensor<2xi32> -> tensor<2x8xf32>
+  %2 = ingot.neg %1 : tensor<2x8xf32>
+  %3 = ingot.scatter replace %0 at %rows, %2 axis 0 : tensor<2xi32>, tensor<2x8xf32> into tensor<8x8xf32>
+  ingot.assign [@v] = %3 : tensor<8x8xf32>
+  return
+}
+
+// CHECK-LABEL: @a_slice_is_changed_in_place
+//   CHECK-NOT:   plan.kernel [64]
+//       CHECK:   plan.kernel [1, 8] {
+//   CHECK-NOT:   plan.kernel
+func.func @a_slice_is_changed_in_place() {
+  %0 = ingot.read @v : tensor<8x8xf32>
+  %1 = ingot.slice %0 from [3, 0] step [1, 1] : tensor<8x8xf32> -> tensor<1x8xf32>
+  %2 = ingot.neg %1 : tensor<1x8xf32>
+  %3 = ingot.update_slice %0, %2 from [3, 0] step [1, 1] : tensor<1x8xf32> into tensor<8x8xf32>
+  ingot.assign [@v] = %3 : tensor<8x8xf32>
+  return
+}

@@ -1,6 +1,7 @@
 #include "compiler/codegen/cpu/BodyEmitter.h"
 
 #include "compiler/codegen/cpu/Elementwise.h"
+#include "compiler/codegen/cpu/Philox.h"
 
 using namespace mlir;
 
@@ -22,6 +23,10 @@ void BodyEmitter::emit(Operation *op) {
     return define(result, emitLoad(load));
   if (auto constant = dyn_cast<ConstantOp>(op))
     return define(result, emitConstant(b, constant.getValue()));
+
+  if (auto random = dyn_cast<RandomBitsOp>(op))
+    if (Value words = emitWholeRandomBlocks(random))
+      return define(result, words);
 
   // An iota is made in its own type, which fills fewer registers than positions do.
   auto ramp = ramps.find(op->getOperand(0));
@@ -67,6 +72,22 @@ bool BodyEmitter::keepAsRamp(Operation *op) {
   Ramp base = ramps.at(add.getLhs());
   ramps[add] = {base.first + shift->first, base.stride + shift->stride};
   return true;
+}
+
+/// Null unless the lanes are all the words of several blocks.
+Value BodyEmitter::emitWholeRandomBlocks(RandomBitsOp op) {
+  auto convert = op.getPosition().getDefiningOp<ConvertOp>();
+  auto index = convert ? plan::LinearIndex::match(convert.getInput()) : std::nullopt;
+  PhiloxStream stream{get(op.getKey()), get(op.getCounterLow()), get(op.getCounterHigh())};
+  if (!index || lanes.count % wordsPerRandomBlock != 0 || lanes.count == wordsPerRandomBlock ||
+      index->strides[lanes.loop] != 1 || countLanes(stream.key) > 1 ||
+      countLanes(stream.counterLow) > 1 || countLanes(stream.counterHigh) > 1)
+    return {};
+  Dim first = index->at(lanes.point);
+  if (!(first - lanes.point[lanes.loop]).divideExactly(wordsPerRandomBlock))
+    return {};
+  return emitRandomBlocks(b, stream, b.floorDiv(first, wordsPerRandomBlock),
+                          lanes.count / wordsPerRandomBlock);
 }
 
 Value BodyEmitter::emitLoad(plan::LoadOp op) {
@@ -129,7 +150,7 @@ BodyCost::BodyCost(Block &block, size_t laneLoop) {
 }
 
 SmallVector<int64_t, 2> chooseWidths(const BodyCost &cost, const VectorUnit &unit) {
-  constexpr int64_t lightInstructions = 16;
+  constexpr int64_t lightInstructions = 24;
   constexpr int64_t registersAtATime = 4;
   constexpr int64_t wordBytes = 4;
   bool isLight = cost.instructions <= lightInstructions && cost.scatteredAccesses == 0;

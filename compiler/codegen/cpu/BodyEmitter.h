@@ -10,7 +10,8 @@ namespace ingot {
 /// What the host has ready: its scalars in their register types, and the addresses of buffers.
 using HostValues = llvm::DenseMap<mlir::Value, mlir::Value>;
 
-/// A point, and the `lanes - 1` after it along one of its loops.
+/// A point, and the `count - 1` after it along one of its loops. Along that loop, it lies at a
+/// multiple of every power of two up to `count`.
 struct Lanes {
   Shape point;
   size_t loop = 0;
@@ -38,6 +39,7 @@ private:
 
   std::optional<Ramp> getRamp(mlir::Value position);
   bool keepAsRamp(mlir::Operation *op);
+  mlir::Value emitWholeRandomBlocks(RandomBitsOp op);
   mlir::Value emitLoad(plan::LoadOp op);
   void emitStore(plan::StoreOp op);
 

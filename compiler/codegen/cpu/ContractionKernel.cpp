@@ -2,6 +2,7 @@
 // is read where it lies, through one address for each row of a tile, so windows are never copied
 // out. A finished strip of tiles goes through the epilogue while it is in the first-level cache.
 
+#include "compiler/codegen/cpu/Elementwise.h"
 #include "compiler/codegen/cpu/Kernels.h"
 #include "compiler/codegen/cpu/Packing.h"
 #include "compiler/codegen/cpu/Tiling.h"
@@ -15,6 +16,8 @@ namespace ingot {
 constexpr int64_t cacheLineBytes = 64;
 /// Steps this far apart compete for a few sets of the cache, so a tile's rows are copied first.
 constexpr int64_t conflictingStrideBytes = 512;
+constexpr int64_t maxPrefetchesPerTile = 16;
+constexpr double minStreamElements = 1 << 18;
 
 namespace {
 
@@ -49,6 +52,31 @@ struct ProductBlock {
   Value isFirst, isLast;
 };
 
+/// A tensor that the epilogue walks through once, and that is too large for the cache.
+struct Stream {
+  Value buffer;
+  Type type;
+  plan::LinearIndex index;
+};
+
+std::vector<Stream> findStreams(plan::KernelOp kernel) {
+  std::vector<Stream> streams;
+  if (kernel.getOrdered() || plan::estimate(product(kernel.getExtentDims())) < minStreamElements)
+    return streams;
+  auto add = [&](Value buffer, Type type, Value position) {
+    std::optional<plan::LinearIndex> index = plan::LinearIndex::match(position);
+    bool isNew =
+        llvm::none_of(streams, [&](const Stream &other) { return other.buffer == buffer; });
+    if (isNew && index && index->strides.back() == 1 && !llvm::is_contained(index->strides, 0))
+      streams.push_back({buffer, type, *index});
+  };
+  for (auto load : kernel.getBlock().getOps<plan::LoadOp>())
+    add(load.getBuffer(), load.getType(), load.getPosition());
+  for (auto store : kernel.getBlock().getOps<plan::StoreOp>())
+    add(store.getBuffer(), store.getValue().getType(), store.getPosition());
+  return streams;
+}
+
 class ContractionEmitter {
 public:
   ContractionEmitter(const KernelContext &context, plan::KernelOp kernel,
@@ -69,6 +97,9 @@ private:
   Values multiplyTile(const ProductBlock &block, ValueRange rowAddresses, Value panel);
   void saveTile(const ProductBlock &block, ValueRange sums, Value results);
   void emitEpilogue(const ProductBlock &block, const Dim &firstRow, Value results);
+  void prefetchNextBlock(const ProductBlock &block, const Dim &firstRow, const Dim &column);
+  void prefetchEpilogue(const ProductBlock &block, const Dim &firstRow, const Dim &column);
+  void prefetchPanel(Value buffer, Type element, const Dim &position);
 
   const KernelContext &context;
   CodeBuilder &b;
@@ -83,6 +114,7 @@ private:
   Dim rowsTogether = 1;
   std::optional<Tiling> tiling;
   bool copiesLeft = false;
+  std::vector<Stream> streams;
 
   // The parts of a thread's scratch memory.
   Panels panels{};
@@ -92,7 +124,8 @@ private:
 ContractionEmitter::ContractionEmitter(const KernelContext &context, plan::KernelOp kernel,
                                        const plan::Contraction &contraction)
     : context(context), b(context.b), kernel(kernel), contraction(contraction),
-      reduce(contraction.reduce), type(reduce.getType(0)), extents(kernel.getExtentDims()) {
+      reduce(contraction.reduce), type(reduce.getType(0)), extents(kernel.getExtentDims()),
+      streams(findStreams(kernel)) {
   size_t parallelLoops = plan::countParallelLoops(kernel);
   for (size_t loop = 0; loop + 1 < extents.size(); ++loop) {
     bool isRow = llvm::is_contained(contraction.rows, loop);
@@ -293,6 +326,45 @@ void ContractionEmitter::saveTile(const ProductBlock &block, ValueRange sums, Va
   b.when(b.negate(block.isFirst), [&] { save(/*adds=*/true); });
 }
 
+/// Packing would wait for memory with nothing else to do, so each tile asks for its share of the
+/// next block while it multiplies.
+void ContractionEmitter::prefetchNextBlock(const ProductBlock &block, const Dim &firstRow,
+                                           const Dim &column) {
+  const plan::LinearIndex &right = contraction.right.index;
+  if (tiling->isShallow || reduce.getStaticExtents().size() > 1 ||
+      right.strides[extents.size() - 1] != 1)
+    return;
+  int64_t strips = tiling->blockRows / tiling->tileRows;
+  int64_t share =
+      std::min(llvm::divideCeilSigned(tiling->blockDepth, strips), maxPrefetchesPerTile);
+  Dim strip = b.floorDiv(firstRow - block.rows.begin, tiling->tileRows);
+  Shape point = block.point;
+  point.back() = column;
+  point.push_back(block.inner.end + strip * share);
+  b.loop(0, share, 1, [&](const Dim &step) {
+    prefetchPanel(contraction.right.buffer, type, right.at(point) + step * right.strides.back());
+  });
+}
+
+/// An optimizer in the epilogue streams several large tensors, in pieces too short for the
+/// processor to foresee.
+void ContractionEmitter::prefetchEpilogue(const ProductBlock &block, const Dim &firstRow,
+                                          const Dim &column) {
+  for (const Stream &stream : streams) {
+    for (int64_t row = 0; row < tiling->tileRows; ++row) {
+      Shape point = rows.place(b, block.point, firstRow + row);
+      point.back() = column;
+      prefetchPanel(stream.buffer, stream.type, stream.index.at(point));
+    }
+  }
+}
+
+void ContractionEmitter::prefetchPanel(Value buffer, Type element, const Dim &position) {
+  int64_t perLine = cacheLineBytes / plan::getElementBytes(element);
+  for (int64_t column = 0; column < panels.columns; column += perLine)
+    b.prefetch(context.host.at(buffer), getMemoryType(element), position + column);
+}
+
 /// One row of tiles, across all panels.
 void ContractionEmitter::emitStrip(const ProductBlock &block, const Dim &firstRow) {
   Values rowAddresses = locateRows(block, firstRow);
@@ -306,6 +378,9 @@ void ContractionEmitter::emitStrip(const ProductBlock &block, const Dim &firstRo
   Dim keptRow = tiling->isShallow ? Dim(0) : firstRow - block.rows.begin;
   Value results = b.getAddress(partialResults, type, keptRow * tiling->blockColumns);
   b.loop(0, b.ceilDiv(block.columns.getSize(), panels.columns), 1, [&](const Dim &panel) {
+    Dim column = block.columns.begin + panel * panels.columns;
+    prefetchNextBlock(block, firstRow, column);
+    b.when(block.isLast, [&] { prefetchEpilogue(block, firstRow, column); });
     Values sums =
         multiplyTile(block, rowAddresses, b.getAddress(panels.base, type, panel * panels.stride));
     saveTile(block, sums, b.getAddress(results, type, panel * panels.columns));

@@ -1,5 +1,7 @@
 #include "compiler/codegen/cpu/Elementwise.h"
 
+#include "compiler/codegen/cpu/Philox.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -271,8 +273,7 @@ static Value emitBinary(CodeBuilder &b, Operation *op, Value lhs, Value rhs, Typ
 }
 
 Value emitElementwise(CodeBuilder &b, Operation *op, ValueRange inputs) {
-  if (isa<RandomBitsOp>(op))
-    return emitRandomBits(b, inputs[0], inputs[1], inputs[2], inputs[3]);
+
   int64_t lanes = 1;
   for (Value input : inputs)
     lanes = std::max(lanes, countLanes(input));
@@ -282,6 +283,8 @@ Value emitElementwise(CodeBuilder &b, Operation *op, ValueRange inputs) {
   Type to = op->getResult(0).getType();
   if (auto compare = dyn_cast<CompareOp>(op))
     return emitCompare(b, compare.getPredicate(), x[0], x[1], from);
+  if (isa<RandomBitsOp>(op))
+    return emitRandomWords(b, {inputs[0], inputs[1], inputs[2]}, x[3]);
   if (isa<SelectOp>(op))
     return choose(b, x[0], x[1], x[2]);
   if (isa<ConvertOp>(op))
@@ -293,11 +296,11 @@ Value emitElementwise(CodeBuilder &b, Operation *op, ValueRange inputs) {
 }
 
 int64_t estimateCost(Operation *op) {
-  if (isa<SinOp, CosOp, PowOp, Atan2Op, RemOp, RandomBitsOp>(op))
+  if (isa<SinOp, CosOp, PowOp, Atan2Op, RemOp>(op))
     return 150;
   if (isa<ExpOp, Expm1Op, LogOp, Log1pOp, TanhOp, ErfOp>(op))
     return 25;
-  if (isa<DivOp, SqrtOp>(op))
+  if (isa<DivOp, SqrtOp, RandomBitsOp>(op))
     return 8;
   return op->hasTrait<Elementwise>() || !isPure(op) ? 1 : 0;
 }

@@ -26,10 +26,6 @@ mlir::Value emitCompare(CodeBuilder &b, Predicate predicate, mlir::Value lhs, ml
 mlir::Value emitCombine(CodeBuilder &b, Combiner combiner, mlir::Value lhs, mlir::Value rhs,
                         mlir::Type element);
 
-/// Philox 4x32-10, as `ingot.random_bits` defines it.
-mlir::Value emitRandomBits(CodeBuilder &b, mlir::Value key, mlir::Value counterLow,
-                           mlir::Value counterHigh, mlir::Value position);
-
 /// Roughly, the instructions that `op` takes for one vector.
 int64_t estimateCost(mlir::Operation *op);
 

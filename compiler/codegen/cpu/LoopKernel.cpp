@@ -51,7 +51,9 @@ double estimateCostPerElement(const BodyCost &cost, int64_t lanes, const Dim &ex
 }
 
 void LoopKernelEmitter::chooseVectorLoop() {
-  bool canUseOuter = plan::hasIndependentInnerLoop(kernel);
+  // The parts of a split reduction differ in length, so they cannot share a vector.
+  bool countsParts = reduce && reduce.getTotal() && extents.size() == 1;
+  bool canUseOuter = plan::hasIndependentInnerLoop(kernel) && !countsParts;
   size_t innermost = extents.size() - 1;
   if (canUseOuter)
     outerWidths = chooseWidths(BodyCost(kernel.getBlock(), innermost), context.unit);

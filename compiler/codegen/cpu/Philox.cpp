@@ -1,6 +1,6 @@
-// The generator of Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3".
+#include "compiler/codegen/cpu/Philox.h"
 
-#include "compiler/codegen/cpu/Elementwise.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 
@@ -23,21 +23,18 @@ static Value testBit(CodeBuilder &b, Value word, int bit) {
   return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, masked, b.number(word.getType(), 0));
 }
 
-Value emitRandomBits(CodeBuilder &b, Value key, Value counterLow, Value counterHigh,
-                     Value position) {
-  int64_t lanes = std::max(
-      {countLanes(key), countLanes(counterLow), countLanes(counterHigh), countLanes(position)});
-  position = b.splat(position, lanes);
-  Type wide = position.getType();
-  Value block = arith::ShRUIOp::create(b, position, b.number(wide, 2));
-  Value low = arith::AddIOp::create(b, b.splat(counterLow, lanes), block);
+static std::array<Value, wordsPerRandomBlock> emitBlock(CodeBuilder &b, const PhiloxStream &stream,
+                                                        Value block) {
+  int64_t lanes = countLanes(block);
+  Type wide = block.getType();
+  Value low = arith::AddIOp::create(b, b.splat(stream.counterLow, lanes), block);
   Value overflows = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, low, block);
   Value carry = arith::ExtUIOp::create(b, wide, overflows);
-  Value high = arith::AddIOp::create(b, b.splat(counterHigh, lanes), carry);
+  Value high = arith::AddIOp::create(b, b.splat(stream.counterHigh, lanes), carry);
 
   auto [x0, x1] = splitWords(b, low);
   auto [x2, x3] = splitWords(b, high);
-  std::array<Value, 2> keys = splitWords(b, key);
+  std::array<Value, 2> keys = splitWords(b, stream.key);
   Type words = x0.getType();
   auto mix = [&](Value product, Value word, Value roundKey) -> Value {
     Value mixed = arith::XOrIOp::create(b, product, word);
@@ -53,12 +50,24 @@ Value emitRandomBits(CodeBuilder &b, Value key, Value counterLow, Value counterH
     for (auto [half, increment] : llvm::zip_equal(keys, keyIncrements))
       half = arith::AddIOp::create(b, half, b.number(half.getType(), increment));
   }
+  return {x0, x1, x2, x3};
+}
 
-  Value word = arith::TruncIOp::create(b, words, position);
+Value emitRandomWords(CodeBuilder &b, const PhiloxStream &stream, Value position) {
+  Value block = arith::ShRUIOp::create(b, position, b.number(position.getType(), 2));
+  auto [x0, x1, x2, x3] = emitBlock(b, stream, block);
+  Value word = arith::TruncIOp::create(b, x0.getType(), position);
   Value isOdd = testBit(b, word, 0);
   Value ofFirstPair = arith::SelectOp::create(b, isOdd, x1, x0);
   Value ofSecondPair = arith::SelectOp::create(b, isOdd, x3, x2);
   return arith::SelectOp::create(b, testBit(b, word, 1), ofSecondPair, ofFirstPair);
+}
+
+Value emitRandomBlocks(CodeBuilder &b, const PhiloxStream &stream, const Dim &first,
+                       int64_t count) {
+  auto [x0, x1, x2, x3] = emitBlock(b, stream, b.ramp(b.getI64Type(), first, 1, count));
+  Value even = vector::InterleaveOp::create(b, x0, x2);
+  return vector::InterleaveOp::create(b, even, vector::InterleaveOp::create(b, x1, x3));
 }
 
 } // namespace ingot
