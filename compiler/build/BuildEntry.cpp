@@ -76,7 +76,7 @@ void buildEntry(BuildState &state, const EntrySteps &entry, const EntryFacts &fa
 
   std::vector<Input> roots = entry.fetches;
   llvm::append_range(roots, entry.targets);
-  auto isFed = [&](const Output &output) { return static_cast<bool>(walk.findFeed(output)); };
+  auto isFed = [&](const Output &output) { return walk.isFed(output); };
   auto isKnown = [](const Step &) { return false; };
   Evaluator evaluator(walk);
   for (const Step *step : findNeededSteps(roots, {isFed, isKnown, /*runsWholeCalls=*/true}))

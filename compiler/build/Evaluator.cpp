@@ -23,7 +23,7 @@ bool Evaluator::isKnown(const Step &step) const {
 bool Evaluator::hasInputsOf(const Step &step) const {
   auto isReady = [&](const Input &input) {
     const auto *output = std::get_if<Output>(&input);
-    return !output || walk.findFeed(*output) || findResults(*output->step);
+    return !output || walk.isFed(*output) || findResults(*output->step);
   };
   return step.kind == Step::Kind::After ||
          (llvm::all_of(step.inputs, isReady) &&

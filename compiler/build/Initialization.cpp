@@ -31,13 +31,13 @@ struct Task {
 
 } // namespace
 
+using StepSet = DenseSet<const Step *>;
+
+/// Leaves out what only the steps in `done` need.
 static std::vector<const Step *> findInputSteps(const Evaluator &evaluator, const Step &declaration,
-                                                bool usesFeeds = true) {
-  auto isFed = [&](const Output &output) { return usesFeeds && evaluator.walk.findFeed(output); };
-  auto isKnown = [&](const Step &step) {
-    return usesFeeds ? evaluator.isKnown(step)
-                     : evaluator.walk.knownResults.lookup(&step) != nullptr;
-  };
+                                                const StepSet &done) {
+  auto isFed = [&](const Output &output) { return evaluator.walk.isFed(output); };
+  auto isKnown = [&](const Step &step) { return done.contains(&step) || evaluator.isKnown(step); };
   return findNeededSteps(declaration.inputs, {isFed, isKnown, /*runsWholeCalls=*/false});
 }
 
@@ -45,12 +45,12 @@ static bool needsFeed(ArrayRef<const Step *> steps) {
   return llvm::any_of(steps, [](const Step *step) { return step->isPlaceholder(); });
 }
 
-static Task planVariable(const Evaluator &evaluator, Variable &variable) {
+static Task planVariable(const Evaluator &evaluator, Variable &variable, const StepSet &done) {
   Task task{.variable = &variable, .declaration = asDeclared(variable).step};
   if (variable.declaration.initializer)
     return task;
   BuildState &state = evaluator.walk.state;
-  task.steps = findInputSteps(evaluator, *task.declaration);
+  task.steps = findInputSteps(evaluator, *task.declaration, done);
   task.usedVariables.insert_range(state.factsOf(*task.declaration).usedVariables);
   for (const Step *step : task.steps)
     if (!step->isDeclaration() && !evaluator.isKnown(*step))
@@ -62,29 +62,36 @@ static Task planIterator(const Evaluator &evaluator, Iterator &iterator) {
   const Step *declaration = asDeclared(iterator).step;
   return {.iterator = &iterator,
           .declaration = declaration,
-          .steps = findInputSteps(evaluator, *declaration)};
+          .steps = findInputSteps(evaluator, *declaration, {})};
 }
 
 /// The targets, and the variables that their initial values use, in order of declaration.
 static std::vector<Task> plan(const Evaluator &evaluator, ArrayRef<Operand> targets) {
-  llvm::SetVector<Variable *> variables;
-  llvm::SetVector<Iterator *> iterators;
+  std::vector<Task> tasks;
+  SmallVector<Variable *> requested;
   for (const Operand &target : targets) {
     if (const auto *variable = std::get_if<Variable *>(&target))
-      variables.insert(*variable);
+      requested.push_back(*variable);
     else
-      iterators.insert(std::get<Iterator *>(target));
+      tasks.emplace_back(planIterator(evaluator, *std::get<Iterator *>(target))).isRequested = true;
   }
+  llvm::sort(requested, [](Variable *left, Variable *right) {
+    return asDeclared(*left).getPosition() < asDeclared(*right).getPosition();
+  });
 
-  std::vector<Task> tasks;
+  // A requested task always runs, so those after it need not look at its steps again.
+  llvm::SetVector<Variable *> variables(llvm::from_range, requested);
   size_t requestedCount = variables.size();
+  StepSet done;
   for (size_t next = 0; next < variables.size(); ++next) {
-    Task &task = tasks.emplace_back(planVariable(evaluator, *variables[next]));
+    if (next == requestedCount)
+      done.clear();
+    Task &task = tasks.emplace_back(planVariable(evaluator, *variables[next], done));
     task.isRequested = next < requestedCount;
+    if (task.isRequested)
+      done.insert_range(task.steps);
     variables.insert_range(task.usedVariables);
   }
-  for (Iterator *iterator : iterators)
-    tasks.emplace_back(planIterator(evaluator, *iterator)).isRequested = true;
 
   llvm::sort(tasks, [](const Task &left, const Task &right) {
     return left.getPosition() < right.getPosition();
@@ -176,8 +183,16 @@ void initialize(const Evaluator &evaluator, ArrayRef<Operand> targets) {
     runIfDue(inner, task);
 }
 
+/// Whatever the present entry feeds.
+static bool needsFeed(const Walk &walk, Iterator &iterator) {
+  auto isFed = [](const Output &) { return false; };
+  auto isKnown = [&](const Step &step) { return walk.knownResults.lookup(&step) != nullptr; };
+  return needsFeed(findNeededSteps(asDeclared(iterator).step->inputs,
+                                   {isFed, isKnown, /*runsWholeCalls=*/false}));
+}
+
 void startIfItNeedsNoFeed(const Evaluator &evaluator, Iterator &iterator) {
-  if (needsFeed(findInputSteps(evaluator, *asDeclared(iterator).step, /*usesFeeds=*/false)))
+  if (needsFeed(evaluator.walk, iterator))
     return;
   TensorBuilder &b = evaluator.walk.builder;
   AttributionGuard guard(b);

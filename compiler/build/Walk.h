@@ -21,6 +21,7 @@ public:
 
   /// Makes a new argument stand for `output`. `type` has a shape.
   void feed(const Output &output, const FeedType &type);
+  bool isFed(const Output &output) const { return feeds.contains({output.step, output.index}); }
   /// Null unless it is fed.
   Tensor findFeed(const Output &output) const { return feeds.lookup({output.step, output.index}); }
 

@@ -1,6 +1,7 @@
 """From TensorFlow's dataset ops to the runtime's iterators."""
 
 import pytest
+
 from harness import CallError, entry, load, node, op, placeholder, program
 
 

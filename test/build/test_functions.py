@@ -1,7 +1,10 @@
 """Calls, attributes, function values, and which binding a gradient refers to."""
 
+import re
+
 import pytest
-from harness import entry, load, node, op, placeholder, program
+
+from harness import CallError, entry, load, node, op, placeholder, program
 
 
 def function(parameters, *body, **attributes):
@@ -59,3 +62,15 @@ def results():
 @pytest.mark.parametrize("name", CASES)
 def test_call(results, name):
     assert results[name].tolist() == CASES[name][1]
+
+
+def test_a_run_time_error_lists_the_node_and_its_calls():
+    quotient = node("quotient", "FloorDiv", 1, "v") | {"loc": ["ops.py:3:4", "net.py:8:2"]}
+    functions = {"invert": function(["v"], quotient, returns("quotient"))}
+    graph = [placeholder("x", [], "int32"), node("y", "invert", "x")]
+    source = program(graph, {"run": entry(["x"], ["y"])}, functions=functions)
+    with load(source) as session, pytest.raises(CallError) as failure:
+        session.run("run", 0)
+    assert "quotient" in failure.value.message
+    places = re.findall(r"\S+:\d+:\d+", failure.value.message)
+    assert places == ["ops.py:3:4", "net.py:8:2", "model.json:3:1"]

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from harness import entry, node, op, placeholder, program, run_ingot, write_program
 
 RUN = {"run": entry(["x"], ["y"])}

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+
 from harness import entry, node, op, program, run_ingot, write_program
 
 TEXT = '{"ingot": 1, "graph": [\n{"name": "größe😀", "value": 1}\n], "entries": {"run": {}}}'
