@@ -60,11 +60,15 @@ static BroadcastOp findBias(Value value, const Sliding &sliding) {
 static Tensor poolBeforeBias(Tensor x, ArrayRef<int64_t> sizes, const WindowOptions &options) {
   TensorBuilder &b = x.getBuilder();
   auto sum = x.getValue().getDefiningOp<AddOp>();
-  BroadcastOp bias = sum && x.isFloat() ? findBias(sum.getRhs(), options.sliding) : BroadcastOp();
-  if (!bias)
+  if (!sum || !x.isFloat())
     return takeMaxima(x, sizes, options);
-  Tensor pooled = takeMaxima(b.wrap(sum.getLhs()), sizes, options);
-  return pooled + broadcast(b.wrap(bias.getInput()), pooled.getShape(), bias.getAxes());
+  for (unsigned side : {1, 0}) {
+    if (BroadcastOp bias = findBias(sum->getOperand(side), options.sliding)) {
+      Tensor pooled = takeMaxima(b.wrap(sum->getOperand(1 - side)), sizes, options);
+      return pooled + broadcast(b.wrap(bias.getInput()), pooled.getShape(), bias.getAxes());
+    }
+  }
+  return takeMaxima(x, sizes, options);
 }
 
 /// max_pool(relu(x)) => relu(max_pool(x)), which has fewer elements to rectify. The gradient is the

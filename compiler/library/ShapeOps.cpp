@@ -116,8 +116,10 @@ static Tensor buildExpandDims(OpContext &op) {
 static Tensor buildSqueeze(OpContext &op) {
   TensorBuilder &b = op.builder();
   Tensor x = op.input("input");
-  SmallVector<int64_t> axes = llvm::map_to_vector(
-      op.integers("squeeze_dims"), [&](int64_t axis) { return resolveAxis(axis, x.getRank()); });
+  // `tf.raw_ops` and a GraphDef have different names for this attribute.
+  SmallVector<int64_t> axes = op.integers(op.has("axis") ? "axis" : "squeeze_dims");
+  for (int64_t &axis : axes)
+    axis = resolveAxis(axis, x.getRank());
   Shape shape;
   for (int64_t axis : llvm::seq(x.getRank())) {
     Dim size = x.getDim(axis);
@@ -213,7 +215,7 @@ void addShapeOps(OpTable &table) {
 
   table.add("Reshape(tensor: T, shape: Tshape)", "T: any, Tshape: index", buildReshape);
   table.add("ExpandDims(input: T, dim: Tdim)", "T: any, Tdim: index", buildExpandDims);
-  table.add("Squeeze(input: T)", "T: any, squeeze_dims: ints = []", buildSqueeze);
+  table.add("Squeeze(input: T)", "T: any, squeeze_dims: ints = [], axis: ints?", buildSqueeze);
   table.add("Transpose(x: T, perm: Tperm)", "T: any, Tperm: index", buildTranspose);
   table.add("ReverseV2(tensor: T, axis: Tidx)", "T: any, Tidx: index", buildReverse);
   table.add("BroadcastTo(input: T, shape: Tidx)", "T: any, Tidx: index", buildBroadcastTo);

@@ -169,6 +169,9 @@ def casts():
     yield Case("Cast", [i32([-1, 256, 300])], np.array([255, 0, 44], "uint8"), DstT="uint8")
     yield Case("Cast", [f32([0, 0.1, np.nan])], np.array([False, True, True]), DstT="bool")
     yield Case("Cast", [np.array([True, False])], f32([1, 0]), DstT="float32")
+    almost_two = np.array([2 - 1e-12, np.nan])
+    yield Case("Cast", [almost_two], f32([2, np.nan]), DstT="bfloat16")
+    yield Case("Cast", [almost_two], f32([2 - 2**-7, np.nan]), DstT="bfloat16", Truncate=True)
 
 
 def softmaxes():

@@ -25,6 +25,7 @@ def shapes():
     yield Case("EnsureShape", [x], Fails("[3, 4, 6], but has [3, 4, 5]"), shape=[3, None, 6])
     yield Case("ExpandDims", [x, -2], x[:, :, None])
     yield Case("Squeeze", [x[:1]], x[0], squeeze_dims=[0])
+    yield Case("Squeeze", [x[:1, :1]], x[:1, 0], axis=-2)
     yield Case("Squeeze", [Sized(x[:1])], x[0])
     yield Case("Squeeze", [x], Fails("axis 0 of the shape [3, 4, 5] is not 1"), squeeze_dims=[0])
     yield Case("Squeeze", [x[:1]], Fails("is 1 only at run time"))

@@ -1,0 +1,45 @@
+"""Assert, CheckNumerics and PrintV2."""
+
+import numpy as np
+import pytest
+
+from harness import CallError, entry, load, node, op, placeholder, program
+
+
+@pytest.fixture(scope="module")
+def session():
+    text = op("Const", value="x {} is")
+    graph = [
+        placeholder("x", [None]),
+        node("assert", "Assert", op("All", op("Greater", "x", 0)), text, "x", 7),
+        node("finite", "CheckNumerics", "x", message="in {layer}"),
+        node("error", "PrintV2", text, "x"),
+        node("output", "PrintV2", "x", output_stream="stdout", end="{}"),
+    ]
+    entries = {
+        "assert": entry(["x"], targets=["assert"]),
+        "finite": entry(["x"], ["finite"]),
+        "print": entry(["x"], targets=["error", "output"]),
+    }
+    with load(program(graph, entries)) as opened:
+        yield opened
+
+
+def test_assert_shows_its_text_and_values(session):
+    session.run("assert", [1, 2])
+    with pytest.raises(CallError) as failure:
+        session.run("assert", [1.5, -2.5])
+    assert "assertion failed: x {} is [1.5, -2.5] 7" in failure.value.message
+
+
+@pytest.mark.parametrize("bad", ["nan", "inf", "-inf"])
+def test_check_numerics_names_the_first_bad_element(session, bad):
+    np.testing.assert_array_equal(*session.run("finite", [1, 2]), [1, 2])
+    with pytest.raises(CallError) as failure:
+        session.run("finite", [1, float(bad), np.nan])
+    assert f"in {{layer}}: the tensor holds {bad}" in failure.value.message
+
+
+def test_print_writes_to_its_stream(session, capfd):
+    session.run("print", [0.5])
+    assert capfd.readouterr() == ("[0.5]{}", "x {} is [0.5]\n")
