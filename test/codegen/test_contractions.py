@@ -28,7 +28,9 @@ def run_cases(cases, *flags):
     entries = {str(i): entry(feeds, fetches) for i, (_, feeds, fetches) in enumerate(cases)}
     with load(program(graph, entries), *flags) as session:
         for i, (statements, feeds, fetches) in enumerate(cases):
-            for got, (name, want) in zip(session.run(str(i), *feeds.values()), fetches.items()):
+            for got, (name, want) in zip(
+                session.run(str(i), *feeds.values()), fetches.items(), strict=True
+            ):
                 np.testing.assert_array_equal(got, want, f"{name} of {statements}", strict=True)
 
 
@@ -103,22 +105,25 @@ def test_batch_matmul_broadcasts():
 
 def convolve(x, w, dy_of, strides, dilations, padding):
     """The result, a cotangent for it, and both gradients; one filter position at a time."""
-    spans = [(size - 1) * d + 1 for size, d in zip(w.shape[:2], dilations)]
+    spans = [(size - 1) * d + 1 for size, d in zip(w.shape[:2], dilations, strict=True)]
     pads = [(0, 0), (0, 0)]
     if padding == "SAME":
         totals = [
             max((-(-size // s) - 1) * s + span - size, 0)
-            for size, s, span in zip(x.shape[1:3], strides, spans)
+            for size, s, span in zip(x.shape[1:3], strides, spans, strict=True)
         ]
         pads = [(total // 2, total - total // 2) for total in totals]
     padded = np.pad(x, [(0, 0), *pads, (0, 0)])
-    counts = [(size - span) // s + 1 for size, span, s in zip(padded.shape[1:3], spans, strides)]
+    counts = [
+        (size - span) // s + 1
+        for size, span, s in zip(padded.shape[1:3], spans, strides, strict=True)
+    ]
     y = np.zeros((len(x), *counts, w.shape[3]), x.dtype)
     dy, dx, dw = dy_of(y.shape), np.zeros_like(padded), np.zeros_like(w)
     for tap in np.ndindex(w.shape[:2]):
         rows, columns = (
             slice(t * d, t * d + (count - 1) * s + 1, s)
-            for t, d, count, s in zip(tap, dilations, counts, strides)
+            for t, d, count, s in zip(tap, dilations, counts, strides, strict=True)
         )
         y += padded[:, rows, columns] @ w[tap]
         dx[:, rows, columns] += dy @ w[tap].T

@@ -20,7 +20,7 @@ def reduction_program(shapes, dtype):
 
 def check_reductions(session, name, x):
     wanted = [function(x, axis) for function in REDUCTIONS.values() for axis in (0, 1)]
-    for got, want in zip(session.run(name, x), wanted):
+    for got, want in zip(session.run(name, x), wanted, strict=True):
         np.testing.assert_array_equal(got, want.astype(got.dtype), f"of shape {x.shape}")
 
 

@@ -168,5 +168,7 @@ def test_random_program(seed):
 
     entries = {"run": entry(graph.feeds, wanted, graph.effects)}
     with load(program(graph.statements, entries)) as session:
-        for got, (name, want) in zip(session.run("run", *graph.feeds.values()), wanted.items()):
+        for got, (name, want) in zip(
+            session.run("run", *graph.feeds.values()), wanted.items(), strict=True
+        ):
             np.testing.assert_array_equal(got, np.asarray(want), name, strict=True)

@@ -129,6 +129,13 @@ void CodeBuilder::store(Value value, Value base, const Dim &position, const Dim 
     store(getLane(value, lane), first, stride * lane);
 }
 
+Value CodeBuilder::pin(Value address) {
+  return LLVM::InlineAsmOp::create(*this, address.getType(), address, /*asm_string=*/"", "=r,0",
+                                   /*has_side_effects=*/false, /*is_align_stack=*/false,
+                                   LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr())
+      .getRes();
+}
+
 void CodeBuilder::prefetch(Value base, Type type, const Dim &position) {
   constexpr int forReading = 0;
   constexpr int intoEveryLevel = 3;

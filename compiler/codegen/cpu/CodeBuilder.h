@@ -47,6 +47,9 @@ public:
   mlir::Value load(mlir::Value base, mlir::Type type, const Dim &position, int64_t lanes = 1,
                    const Dim &stride = 1);
   void store(mlir::Value value, mlir::Value base, const Dim &position, const Dim &stride = 1);
+  /// `address`, as a value that LLVM keeps in a register. It would otherwise see through to the
+  /// arithmetic behind it, and repeat that in the innermost loop.
+  mlir::Value pin(mlir::Value address);
   /// Asks for the cache line of an element, which need not exist.
   void prefetch(mlir::Value base, mlir::Type type, const Dim &position);
 

@@ -17,6 +17,8 @@ constexpr int64_t cacheLineBytes = 64;
 /// Steps this far apart compete for a few sets of the cache, so a tile's rows are copied first.
 constexpr int64_t conflictingStrideBytes = 512;
 constexpr int64_t maxPrefetchesPerTile = 16;
+/// A long depth is unrolled by this much.
+constexpr int64_t stepsPerRound = 4;
 constexpr double minStreamElements = 1 << 18;
 
 namespace {
@@ -99,6 +101,7 @@ private:
   void emitEpilogue(const ProductBlock &block, const Dim &firstRow, Value results);
   void prefetchNextBlock(const ProductBlock &block, const Dim &firstRow, const Dim &column);
   void prefetchEpilogue(const ProductBlock &block, const Dim &firstRow, const Dim &column);
+
   void prefetchPanel(Value buffer, Type element, const Dim &position);
 
   const KernelContext &context;
@@ -183,7 +186,9 @@ void ContractionEmitter::emit() {
   Dim granule = kernel.getOrdered() ? rowsTogether : Dim(tiling->tileRows);
   Dim evenRows = b.ceilDiv(rowCount, b.ceilDiv(rowCount, tiling->blockRows));
   Dim taskRows = b.ceilDiv(evenRows, granule) * granule;
-  Dim taskColumns = kernel.getOrdered() ? columnCount : Dim(tiling->blockColumns);
+  Dim taskColumns = kernel.getOrdered() ? columnCount
+                                        : b.select(b.less(rowCount, tiling->rowsForWideBlocks),
+                                                   tiling->narrowColumns, tiling->blockColumns);
   Shape grid{shared.getSize(), b.ceilDiv(columnCount, taskColumns), b.ceilDiv(rowCount, taskRows)};
 
   context.emitTasks(product(grid), layOutScratch({}), [&](const Dim &task, Value scratch) {
@@ -271,10 +276,19 @@ ContractionEmitter::forEachStep(const ProductBlock &block, ValueRange carried,
   return b.loop(0, block.outer.getSize(), 1, carried, [&](const Dim &outer, ValueRange sofar) {
     Value noted = b.load(leftOffsets, b.getI64Type(), outer);
     Dim offset(arith::IndexCastOp::create(b, b.getIndexType(), noted));
-    return b.loop(0, steps, 1, sofar, [&](const Dim &inner, ValueRange values) {
+    auto round = [&](const Dim &inner, ValueRange values) {
       return body(outer * steps + inner, offset + inner * contraction.left.index.strides.back(),
                   values);
+    };
+
+    bool isLong = steps.getConstantOr(INT64_MAX) >= 8 * stepsPerRound;
+    Dim unrolled = isLong ? b.floorDiv(steps, stepsPerRound) * stepsPerRound : Dim(0);
+    Values most = b.loop(0, unrolled, stepsPerRound, sofar, [&](const Dim &first, Values values) {
+      for (int64_t step = 0; step < stepsPerRound; ++step)
+        values = round(first + step, values);
+      return values;
     });
+    return b.loop(unrolled, steps, 1, most, round);
   });
 }
 
@@ -285,7 +299,8 @@ Values ContractionEmitter::locateRows(const ProductBlock &block, const Dim &firs
   for (int64_t own = 0; own < tiling->tileRows; ++own) {
     Dim row = isWhole || own == 0 ? firstRow + own : b.min(firstRow + own, block.rows.end - 1);
     Dim position = contraction.left.index.at(rows.place(b, block.point, row));
-    addresses.push_back(b.getAddress(context.host.at(contraction.left.buffer), type, position));
+    Value address = b.getAddress(context.host.at(contraction.left.buffer), type, position);
+    addresses.push_back(b.pin(address));
   }
   return addresses;
 }
@@ -380,6 +395,7 @@ void ContractionEmitter::emitStrip(const ProductBlock &block, const Dim &firstRo
   b.loop(0, b.ceilDiv(block.columns.getSize(), panels.columns), 1, [&](const Dim &panel) {
     Dim column = block.columns.begin + panel * panels.columns;
     prefetchNextBlock(block, firstRow, column);
+
     b.when(block.isLast, [&] { prefetchEpilogue(block, firstRow, column); });
     Values sums =
         multiplyTile(block, rowAddresses, b.getAddress(panels.base, type, panel * panels.stride));
@@ -396,7 +412,7 @@ void ContractionEmitter::emitEpilogue(const ProductBlock &block, const Dim &firs
   // Blocks of columns must start at a multiple of the widest.
   if (block.columns.begin != 0)
     for (int64_t &width : widths)
-      width = std::gcd(width, tiling->blockColumns);
+      width = std::gcd(width, std::gcd(tiling->blockColumns, tiling->narrowColumns));
   auto columns = b.cover(block.columns.begin, block.columns.end, extents.back(), widths);
 
   b.loop(firstRow, b.min(firstRow + tiling->tileRows, block.rows.end), 1, [&](const Dim &row) {

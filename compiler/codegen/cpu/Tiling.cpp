@@ -15,8 +15,8 @@ constexpr int64_t maxTileVectors = 4;
 constexpr double sumsInFlight = 8;
 
 constexpr int64_t maxDepthBytes = 1536;
-constexpr int64_t packedBytes = int64_t{160} << 10;
-constexpr int64_t partialResultBytes = int64_t{160} << 10;
+constexpr int64_t packedBytes = int64_t{192} << 10;
+constexpr int64_t partialResultBytes = int64_t{256} << 10;
 
 /// Tasks are made smaller until there are this many, unless packing or starting them would show.
 constexpr double wantedTasks = 16;
@@ -94,9 +94,9 @@ Tiling::Tiling(const ProductShape &shape, const VectorUnit &unit)
   if (isShallow)
     blockDepth = std::max(depth.getConstantTerm(), int64_t{1});
   else if (inner > 0 && inner <= maxDepth)
-    blockDepth = inner * balance(shape.outerDepth, maxDepth * 2 / 3 / inner, 1);
+    blockDepth = inner * balance(shape.outerDepth, maxDepth / inner, 1);
   else
-    blockDepth = balance(shape.innerDepth, maxDepth * 2 / 3, lanes);
+    blockDepth = balance(shape.innerDepth, maxDepth, lanes);
 
   int64_t columnLimit = packedBytes / (blockDepth * shape.elementBytes);
   blockColumns = balance(shape.columns, std::min<int64_t>(columnLimit, 512), getPanelColumns());
@@ -104,7 +104,17 @@ Tiling::Tiling(const ProductShape &shape, const VectorUnit &unit)
                          ? static_cast<int64_t>(maxProductsPerTask) / (blockDepth * blockColumns)
                          : partialResultBytes / (blockColumns * shape.elementBytes);
   blockRows = balance(shape.rows, rowLimit, tileRows);
+  Tiling wide = *this;
   shrinkForThreads(*this, shape);
+  narrowColumns = blockColumns;
+  if (shape.rows.isConstant() || blockColumns == wide.blockColumns)
+    return;
+  double wideTasks =
+      estimate(shape.repeats) * countParts(estimate(shape.columns), wide.blockColumns);
+  blockColumns = wide.blockColumns;
+  blockRows = wide.blockRows;
+  rowsForWideBlocks =
+      static_cast<int64_t>(wantedTasks / wideTasks * static_cast<double>(blockRows));
 }
 
 } // namespace ingot

@@ -27,6 +27,10 @@ struct Tiling {
   int64_t blockRows;
   int64_t blockColumns;
   int64_t blockDepth;
+  /// If the rows are counted at run time, and turn out to be fewer than `rowsForWideBlocks`, blocks
+  /// are this narrow so that threads still have enough to share.
+  int64_t narrowColumns;
+  int64_t rowsForWideBlocks = 0;
   /// Whether one block is known to hold all the depth, so that no partial results are kept.
   bool isShallow;
 };
