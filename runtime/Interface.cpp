@@ -18,6 +18,18 @@ IngotStatus ingot_reserve(IngotCall *handle, IngotBuffer *buffer, int64_t bytes)
   return reserveSlowly(call, *buffer, bytes);
 }
 
+IngotStatus ingot_grow(IngotCall *handle, IngotBuffer *buffer, int64_t bytes) {
+  Call &call = Call::from(handle);
+  return guard(call.error, [&] { call.shared.memory.grow(*buffer, bytes); });
+}
+
+IngotStatus ingot_poll(IngotCall *handle) {
+  Call &call = Call::from(handle);
+  if (!call.interruption.isPossible()) [[likely]]
+    return IngotOk;
+  return guard(call.error, [&] { call.interruption.check(); });
+}
+
 void ingot_launch(IngotCall *call, const IngotSite *site, IngotKernel kernel, const void *arguments,
                   int64_t taskCount) {
   Call::from(call).launch(*site, kernel, arguments, taskCount);

@@ -94,6 +94,12 @@ extern const char ingot_manifest[];
 /// stands for one that overflowed. This is also where a call notices a cancel or its deadline.
 IngotStatus ingot_reserve(IngotCall *call, IngotBuffer *buffer, int64_t bytes);
 
+/// As `ingot_reserve`, but keeps the contents, and grows ahead so that appending takes linear time.
+IngotStatus ingot_grow(IngotCall *call, IngotBuffer *buffer, int64_t bytes);
+
+/// Fails if the call has been cancelled, or is past its deadline.
+IngotStatus ingot_poll(IngotCall *call);
+
 /// Runs tasks 0 to `taskCount - 1` of a kernel, and returns when all are done.
 void ingot_launch(IngotCall *call, const IngotSite *site, IngotKernel kernel, const void *arguments,
                   int64_t taskCount);

@@ -3,6 +3,7 @@
 #include "compiler/gradients/BackwardSweep.h"
 #include "compiler/gradients/Dependence.h"
 #include "compiler/gradients/Passes.h"
+#include "dialects/ingot/ControlFlow.h"
 
 using namespace mlir;
 
@@ -109,18 +110,6 @@ void Expander::addVariableGradients(GradientOp op, BackwardSweep &sweep,
   }
 }
 
-/// The number of rows may turn out to be known, though the type that was promised does not say so.
-static Value castTo(Tensor x, Type type) {
-  if (x.getType() == type)
-    return x.getValue();
-  TensorBuilder &b = x.getBuilder();
-  SmallVector<Value> sizes;
-  for (auto [size, promised] : llvm::zip_equal(x.getShape(), cast<ShapedType>(type).getShape()))
-    if (ShapedType::isDynamic(promised))
-      sizes.push_back(b.materialize(size));
-  return b.createPlaced<ReshapeOp>(type, x.getValue(), sizes);
-}
-
 LogicalResult Expander::expand(GradientOp op) {
   BackwardSweep sweep(op, builder);
   if (failed(sweep.run(findOpsToSweep(op))))
@@ -137,7 +126,7 @@ LogicalResult Expander::expand(GradientOp op) {
   }
   addVariableGradients(op, sweep, results);
   for (auto [old, result] : llvm::zip_equal(op.getGradients(), results))
-    old.replaceAllUsesWith(castTo(result, old.getType()));
+    old.replaceAllUsesWith(castTo(builder, result.getValue(), old.getType()));
   return success();
 }
 

@@ -4,13 +4,6 @@ using namespace mlir;
 
 namespace ingot {
 
-Type getWorkingType(Type elementType) {
-  bool isNarrow = elementType.isF16() || elementType.isBF16();
-  return isNarrow ? Float32Type::get(elementType.getContext()) : elementType;
-}
-
-Tensor toWorkingType(Tensor x) { return convert(x, getWorkingType(x.getElementType())); }
-
 Tensor inWorkingType(Tensor x, function_ref<Tensor(Tensor)> formula) {
   return convert(formula(toWorkingType(x)), x.getElementType());
 }

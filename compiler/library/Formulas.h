@@ -5,10 +5,7 @@
 
 namespace ingot {
 
-/// The type to compute in: `f32` for a 16-bit float, so that a formula is rounded only once.
-mlir::Type getWorkingType(mlir::Type elementType);
-Tensor toWorkingType(Tensor x);
-/// Applies `formula` in the working type, and converts back.
+/// Applies `formula` in the working type, so that it is rounded only once, and converts back.
 Tensor inWorkingType(Tensor x, llvm::function_ref<Tensor(Tensor)> formula);
 
 /// `y`, a function of `x` alone, whose gradient `rule` makes from `y` and its cotangent.

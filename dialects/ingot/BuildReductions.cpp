@@ -23,11 +23,12 @@ TypedAttr getIdentity(Combiner combiner, Type elementType) {
   return IntegerAttr::get(elementType, isMax ? lowest : ~lowest);
 }
 
-/// A long sum stalls in a float with 8 or 11 bits of precision.
-static Tensor widen(Tensor x) {
-  bool isNarrow = x.isFloat() && x.getElementType().getIntOrFloatBitWidth() < 32;
-  return isNarrow ? convert(x, x.getBuilder().getF32Type()) : x;
+Type getWorkingType(Type elementType) {
+  bool isNarrow = elementType.isF16() || elementType.isBF16();
+  return isNarrow ? Float32Type::get(elementType.getContext()) : elementType;
 }
+
+Tensor toWorkingType(Tensor x) { return convert(x, getWorkingType(x.getElementType())); }
 
 static Shape dropAxes(Shape shape, ArrayRef<int64_t> axes) {
   for (int64_t axis : llvm::reverse(axes))
@@ -40,7 +41,7 @@ Tensor reduce(Combiner combiner, Tensor x, ArrayRef<int64_t> axes) {
   Shape shape = dropAxes(input, axes);
   if (llvm::all_of(axes, [&](int64_t axis) { return input[axis] == 1; }))
     return reshape(x, shape);
-  Tensor wide = combiner == Combiner::Add || combiner == Combiner::Mul ? widen(x) : x;
+  Tensor wide = combiner == Combiner::Add || combiner == Combiner::Mul ? toWorkingType(x) : x;
   Tensor result = x.getBuilder().createSized<ReduceOp>(shape, wide.getElementType(), combiner,
                                                        wide.getValue(), axes);
   return convert(result, x.getElementType());
@@ -57,7 +58,7 @@ Tensor argReduce(Combiner combiner, Tensor x, ArrayRef<int64_t> axes, Type integ
 
 Tensor scan(Combiner combiner, Tensor x, int64_t axis) {
   Shape shape = x.getShape();
-  Tensor wide = widen(reshape(x, shape));
+  Tensor wide = toWorkingType(reshape(x, shape));
   Tensor result = x.getBuilder().createSized<ScanOp>(shape, wide.getElementType(), combiner,
                                                      wide.getValue(), axis);
   return convert(result, x.getElementType());
@@ -70,8 +71,8 @@ Tensor dot(Tensor lhs, ArrayRef<int64_t> lhsLabels, Tensor rhs, ArrayRef<int64_t
     for (auto [label, size] : llvm::zip_equal(labels, operand.getShape()))
       if (label < rank)
         shape[label] = size;
-  Tensor left = widen(lhs);
-  Tensor right = widen(rhs);
+  Tensor left = toWorkingType(lhs);
+  Tensor right = toWorkingType(rhs);
   Tensor result = lhs.getBuilder().createSized<DotOp>(shape, left.getElementType(), left.getValue(),
                                                       lhsLabels, right.getValue(), rhsLabels);
   return convert(result, lhs.getElementType());

@@ -3,6 +3,8 @@ mlir_tablegen(IngotDialect.h.inc -gen-dialect-decls)
 mlir_tablegen(IngotDialect.cpp.inc -gen-dialect-defs)
 mlir_tablegen(IngotEnums.h.inc -gen-enum-decls)
 mlir_tablegen(IngotEnums.cpp.inc -gen-enum-defs)
+mlir_tablegen(IngotTypes.h.inc -gen-typedef-decls)
+mlir_tablegen(IngotTypes.cpp.inc -gen-typedef-defs)
 mlir_tablegen(IngotOps.h.inc -gen-op-decls)
 mlir_tablegen(IngotOps.cpp.inc -gen-op-defs)
 add_public_tablegen_target(IngotOpsGenerated)
@@ -13,6 +15,7 @@ ingot_library(IngotDialect MLIR
     BuildElementwise.cpp
     BuildMovement.cpp
     BuildReductions.cpp
+    ControlFlow.cpp
     Dim.cpp
     DimBuilder.cpp
     Folding.cpp

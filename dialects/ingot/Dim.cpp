@@ -42,7 +42,13 @@ std::optional<int64_t> Dim::getConstant() const {
 static bool isNonNegativeFactor(Value factor) {
   if (auto max = factor.getDefiningOp<arith::MaxSIOp>())
     return getConstantIntValue(max.getRhs()).value_or(-1) >= 0;
-  return isa_and_present<DimOp, arith::DivUIOp, arith::RemUIOp>(factor.getDefiningOp());
+  if (auto argument = dyn_cast<BlockArgument>(factor))
+    return argument.getArgNumber() == 0 &&
+           isa_and_present<WhileOp>(argument.getOwner()->getParentOp());
+  if (auto loop = factor.getDefiningOp<WhileOp>())
+    return factor == loop.getRounds();
+  return isa<DimOp, ListLengthOp, ListDimOp, arith::DivUIOp, arith::RemUIOp>(
+      factor.getDefiningOp());
 }
 
 bool Dim::isNonNegative() const {

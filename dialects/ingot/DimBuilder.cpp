@@ -62,12 +62,20 @@ Shape DimBuilder::getShape(Value tensor) {
   ArrayRef<int64_t> statics = cast<RankedTensorType>(tensor.getType()).getShape();
   if (Operation *op = tensor.getDefiningOp(); op && op->hasTrait<Sized>())
     return getDims(statics, getResultSizes(op));
-  SmallVector<Value> sizes;
-  for (int64_t axis = 0; axis < std::ssize(statics); ++axis)
-    if (ShapedType::isDynamic(statics[axis]))
-      sizes.push_back(emitOnce({TypeID::get<DimOp>(), axis, tensor, {}, {}},
-                               [&] { return DimOp::create(*this, tensor, axis).getResult(); }));
-  return getDims(statics, sizes);
+  Shape shape;
+  for (int64_t axis = 0; axis < std::ssize(statics); ++axis) {
+    if (!ShapedType::isDynamic(statics[axis])) {
+      shape.push_back(statics[axis]);
+      continue;
+    }
+    Value source = getSizeSource(tensor, axis);
+    if (Operation *op = source.getDefiningOp(); op && op->hasTrait<Sized>())
+      shape.push_back(getShape(source)[axis]);
+    else
+      shape.emplace_back(emitOnce({TypeID::get<DimOp>(), axis, source, {}, {}},
+                                  [&] { return DimOp::create(*this, source, axis).getResult(); }));
+  }
+  return shape;
 }
 
 Dim DimBuilder::floorDiv(const Dim &dividend, const Dim &divisor) {

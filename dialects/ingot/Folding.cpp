@@ -10,7 +10,7 @@ static OpFoldResult foldDim(DimOp op) {
   RankedTensorType type = op.getInput().getType();
   if (!type.isDynamicDim(op.getAxis()))
     return IntegerAttr::get(op.getType(), type.getDimSize(op.getAxis()));
-  Operation *source = op.getInput().getDefiningOp();
+  Operation *source = getSizeSource(op.getInput(), op.getAxis()).getDefiningOp();
   if (!source || !source->hasTrait<Sized>())
     return {};
   return getResultSizes(source)[type.getDynamicDimIndex(op.getAxis())];

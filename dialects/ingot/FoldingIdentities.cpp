@@ -72,19 +72,25 @@ static Value simplify(ConvertOp op) {
   return isLossless ? getInnerInput(op) : Value();
 }
 
+/// Whether `size` names the run-time size of `tensor` along `axis`.
+static bool hasSize(Value tensor, unsigned axis, Value size) {
+  Value source = getSizeSource(tensor, axis);
+  if (Operation *op = source.getDefiningOp(); op && op->hasTrait<Sized>()) {
+    unsigned position = cast<RankedTensorType>(source.getType()).getDynamicDimIndex(axis);
+    return Dim(getResultSizes(op)[position]) == Dim(size);
+  }
+  auto dim = size.getDefiningOp<DimOp>();
+  return dim && dim.getAxis() == axis && getSizeSource(dim.getInput(), axis) == source;
+}
+
 /// Whether `tensor` has the shape of the result of `op`, with the same run-time sizes.
 static bool hasResultShape(Value tensor, Operation *op) {
   if (!tensor || tensor.getType() != op->getResult(0).getType())
     return false;
   auto type = cast<RankedTensorType>(tensor.getType());
-  Operation *source = tensor.getDefiningOp();
-  if (source && source->hasTrait<Sized>())
-    return getDims(type.getShape(), getResultSizes(source)) ==
-           getDims(type.getShape(), getResultSizes(op));
-  return llvm::all_of(llvm::enumerate(getResultSizes(op)), [&](auto size) {
-    auto dim = size.value().template getDefiningOp<DimOp>();
-    return dim && dim.getInput() == tensor && type.isDynamicDim(dim.getAxis()) &&
-           type.getDynamicDimIndex(dim.getAxis()) == size.index();
+  return llvm::all_of(llvm::seq<unsigned>(type.getRank()), [&](unsigned axis) {
+    return !type.isDynamicDim(axis) ||
+           hasSize(tensor, axis, getResultSizes(op)[type.getDynamicDimIndex(axis)]);
   });
 }
 

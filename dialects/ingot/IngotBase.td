@@ -20,7 +20,7 @@ def Ingot_Dialect : Dialect {
 
     A run-time dimension is an SSA `index` value, computed with `arith`. An op whose result has
     such dimensions takes them as its last operands, `[%n]`, so a shape is never more than one step
-    away and never keeps a tensor alive. Any dimension may be 0. Branches are `scf.if`.
+    away and never keeps a tensor alive. Any dimension may be 0.
 
     Ops on tensors never fail: each has a result for every value of its elements. What the user must
     be told about is tested first, by `ingot.check`. Shapes are the builder's to get right.
@@ -31,6 +31,7 @@ def Ingot_Dialect : Dialect {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
                            "::mlir::scf::SCFDialect"];
   let hasConstantMaterializer = 1;
+  let useDefaultTypePrinterParser = 1;
 }
 
 // Inside a kernel, and in host code, elementwise ops work on single elements.

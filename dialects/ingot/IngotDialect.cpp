@@ -3,13 +3,30 @@
 #include "dialects/ingot/Folding.h"
 #include "dialects/ingot/IngotOps.h"
 
+#include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FoldInterfaces.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
 using namespace mlir;
 
+/// What a loop starts with and what it ends with have the same types, which are written once.
+static ParseResult parseCarriedTypes(OpAsmParser &parser, SmallVectorImpl<Type> &initial,
+                                     SmallVectorImpl<Type> &finals) {
+  ParseResult result = parser.parseOptionalColonTypeList(initial);
+  finals = initial;
+  return result;
+}
+
+static void printCarriedTypes(OpAsmPrinter &printer, Operation *, TypeRange initial, TypeRange) {
+  if (!initial.empty())
+    printer << ": " << initial;
+}
+
 #include "dialects/ingot/IngotDialect.cpp.inc"
 #include "dialects/ingot/IngotEnums.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "dialects/ingot/IngotTypes.cpp.inc"
 
 #define GET_OP_CLASSES
 #include "dialects/ingot/IngotOps.cpp.inc"
@@ -38,6 +55,7 @@ void IngotDialect::initialize() {
 #define GET_OP_LIST
 #include "dialects/ingot/IngotOps.cpp.inc"
       >();
+  addTypes<ListType>();
   addInterfaces<IngotFoldInterface>();
 }
 

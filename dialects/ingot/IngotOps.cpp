@@ -66,7 +66,7 @@ LogicalResult detail::verifySized(Operation *op) {
   auto isIndex = [](Type type) { return type.isIndex(); };
   size_t indexes = llvm::count_if(op->getOperandTypes(), isIndex);
   size_t wanted = countResultSizes(op);
-  if (indexes == wanted || (indexes > wanted && isa<SliceOp, UpdateSliceOp>(op)))
+  if (indexes == wanted || (indexes > wanted && isa<SliceOp, UpdateSliceOp, ListGetOp>(op)))
     return success();
   return op->emitOpError() << "needs " << wanted << " run-time sizes, but has " << indexes;
 }
@@ -232,6 +232,39 @@ LogicalResult AssignOp::verifySymbolUses(SymbolTableCollection &symbols) {
 void ExternOp::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   if (getHasEffects())
     effects.emplace_back(MemoryEffects::Write::get());
+}
+
+NextOp WhileOp::getNext() { return cast<NextOp>(getBody()->getTerminator()); }
+
+SmallVector<int64_t> WhileOp::getVaryingAxes(size_t carried) {
+  return extractFromIntegerArrayAttr<int64_t>(getVarying()[carried]);
+}
+
+LogicalResult WhileOp::verifyRegions() {
+  if (getBody()->getArgumentTypes() != getResultTypes() ||
+      getInitial().getTypes() != getFinals().getTypes())
+    return emitOpError("needs a body that takes the round and the carried values");
+  auto next = dyn_cast<NextOp>(getBody()->getTerminator());
+  if (!next || next.getValues().getTypes() != getFinals().getTypes())
+    return emitOpError("needs a body that ends by handing on the carried values");
+  if (getVarying().size() != getInitial().size())
+    return emitOpError("needs the varying axes of each carried value");
+  return success();
+}
+
+Value getSizeSource(Value tensor, int64_t axis) {
+  while (true) {
+    auto argument = dyn_cast<BlockArgument>(tensor);
+    auto loop = dyn_cast_if_present<WhileOp>(argument ? argument.getOwner()->getParentOp()
+                                                      : tensor.getDefiningOp());
+    if (!loop)
+      return tensor;
+    size_t carried =
+        (argument ? argument.getArgNumber() : cast<OpResult>(tensor).getResultNumber()) - 1;
+    if (llvm::is_contained(loop.getVaryingAxes(carried), axis))
+      return tensor;
+    tensor = loop.getInitial()[carried];
+  }
 }
 
 LogicalResult CustomGradientOp::verifyRegions() {

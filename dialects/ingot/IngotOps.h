@@ -19,6 +19,9 @@
 #include "dialects/ingot/IngotDialect.h.inc"
 #include "dialects/ingot/IngotEnums.h.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "dialects/ingot/IngotTypes.h.inc"
+
 namespace ingot {
 
 inline constexpr llvm::StringLiteral deviceAttrName = "ingot.device";
@@ -34,6 +37,10 @@ mlir::OperandRange getInputs(mlir::Operation *op);
 
 /// The element that fills `value`, if it is a constant or a view of one; otherwise null.
 mlir::TypedAttr getSplatValue(mlir::Value value);
+
+/// The value that `tensor` has its size along `axis` from: itself, unless a loop carries it without
+/// changing that size.
+mlir::Value getSizeSource(mlir::Value tensor, int64_t axis);
 
 namespace detail {
 mlir::LogicalResult verifySized(mlir::Operation *op);

@@ -1,5 +1,6 @@
 // All ops of the `ingot` dialect. A module holds variables, resources and entries (see Entry.h).
 
+include "dialects/ingot/ControlFlowOps.td"
 include "dialects/ingot/ElementwiseOps.td"
 include "dialects/ingot/GradientOps.td"
 include "dialects/ingot/MovementOps.td"

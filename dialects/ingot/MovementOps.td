@@ -27,18 +27,20 @@ def Ingot_DimOp : Ingot_Op<"dim", [Pure]> {
   let assemblyFormat = "$input `,` $axis attr-dict `:` type($input)";
 }
 
-def Ingot_HostScalar : AnyTypeOf<[Index, I1]>;
+// Only when a plan is made do elements other than sizes and conditions pass through these.
+def Ingot_HostScalar : AnyTypeOf<[Index, AnySignlessInteger, F32, F64]>;
+def Ingot_RankZero : 0DTensorOf<[AnySignlessInteger, F32, F64]>;
 
 def Ingot_FromScalarOp : Ingot_Op<"from_scalar", [Pure]> {
   let summary = "a size or a condition as a tensor of rank 0";
   let arguments = (ins Ingot_HostScalar:$input);
-  let results = (outs 0DTensorOf<[I1, I32, I64]>:$result);
+  let results = (outs Ingot_RankZero:$result);
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
 }
 
 def Ingot_ToScalarOp : Ingot_Op<"to_scalar", [Pure]> {
   let summary = "a tensor of rank 0 as a size or a condition";
-  let arguments = (ins 0DTensorOf<[I1, I32, I64]>:$input);
+  let arguments = (ins Ingot_RankZero:$input);
   let results = (outs Ingot_HostScalar:$result);
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
 }

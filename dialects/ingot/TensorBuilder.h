@@ -112,6 +112,10 @@ private:
 /// `text` as a part of the message of a check.
 std::string escapeMessage(llvm::StringRef text);
 
+/// `f32` for a 16-bit float, in which a long sum stalls; any other type as it is.
+mlir::Type getWorkingType(mlir::Type elementType);
+Tensor toWorkingType(Tensor x);
+
 /// What a reduction of no elements gives.
 mlir::TypedAttr getIdentity(Combiner combiner, mlir::Type elementType);
 

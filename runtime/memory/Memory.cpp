@@ -4,6 +4,7 @@
 #include "runtime/support/Error.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace ingot::runtime {
 
@@ -43,6 +44,20 @@ void *Memory::reserve(IngotBuffer &buffer, int64_t bytes) {
   release(buffer);
   buffer = {allocate(bytes), bytes};
   return buffer.data;
+}
+
+void Memory::grow(IngotBuffer &buffer, int64_t bytes) {
+  if (bytes >= 0 && bytes <= buffer.capacity)
+    return;
+  // Under a limit, the spare room shrinks to what is left.
+  int64_t spare =
+      bytes < 0 ? 0 : std::clamp(limit - bytesInUse() - bytes, int64_t{0}, buffer.capacity);
+  IngotBuffer larger{};
+  reserve(larger, bytes + spare);
+  if (buffer.capacity > 0)
+    std::memcpy(larger.data, buffer.data, buffer.capacity);
+  release(buffer);
+  buffer = larger;
 }
 
 void Memory::release(IngotBuffer &buffer) noexcept {

@@ -22,6 +22,8 @@ public:
 
   /// As `ingot_reserve`, but throws ResourceExhausted, and then leaves the buffer empty.
   void *reserve(IngotBuffer &buffer, int64_t bytes);
+  /// As `ingot_grow`. If it throws, the buffer is as it was.
+  void grow(IngotBuffer &buffer, int64_t bytes);
   void release(IngotBuffer &buffer) noexcept;
 
   /// Whether the limit allows this many more bytes.
