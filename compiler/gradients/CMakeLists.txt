@@ -2,12 +2,19 @@ ingot_passes(Gradients)
 
 ingot_library(IngotGradients MLIR
   SOURCES
+    Activity.cpp
     BackwardSweep.cpp
+    ControlFlowRules.cpp
     Cotangent.cpp
     Dependence.cpp
     Differentiate.cpp
     ElementwiseRules.cpp
+    ListRules.cpp
     MovementRules.cpp
     ReductionRules.cpp
-  LINK IngotDialect)
+    Residuals.cpp
+    Sizes.cpp
+    Tape.cpp
+    Variance.cpp
+  LINK IngotControlFlow IngotDialect)
 add_dependencies(IngotGradients IngotGradientsPasses)

@@ -13,6 +13,17 @@ void Cotangent::add(Cotangent other) {
     add(other.dense);
   slices.append(other.slices);
   rows.append(other.rows);
+  collected.append(other.collected);
+  lists.append(other.lists);
+  slots.append(other.slots);
+}
+
+Cotangent Cotangent::takeAccumulator() {
+  Cotangent accumulator;
+  std::swap(accumulator.dense, dense);
+  std::swap(accumulator.collected, collected);
+  std::swap(accumulator.lists, lists);
+  return accumulator;
 }
 
 /// The slices joined along `axis`, if they cover `shape` exactly once, as after a split; or null.
@@ -60,24 +71,48 @@ Tensor Cotangent::toDense(TensorBuilder &b, ArrayRef<Dim> shape, Type elementTyp
   }
   for (const Rows &term : rows)
     sum = scatter(Combiner::Add, getSum(), term.indices, term.values, term.axis);
+  for (const auto &[indices, values] : collected) {
+    Tensor numbers = reshape(indices, {values.getDim(0)});
+    sum = scatter(Combiner::Add, getSum(), numbers, values, 0);
+  }
   return reshape(getSum(), shape);
 }
 
-Cotangent::Rows Cotangent::toRows(TensorBuilder &b, ArrayRef<Dim> shape, Type elementType) const {
-  bool isOnlyRows = !dense && slices.empty() && !rows.empty() &&
-                    llvm::all_of(rows, [](const Rows &term) { return term.axis == 0; });
-  if (!isOnlyRows)
+Cotangent::CollectedRows Cotangent::toRows(TensorBuilder &b, ArrayRef<Dim> shape,
+                                           Type elementType) const {
+  if (dense || !slices.empty() || llvm::any_of(rows, [](Rows term) { return term.axis != 0; }))
     return {b.iota({shape.front()}, 0, b.getI64Type()), toDense(b, shape, elementType)};
 
+  Shape flat(shape);
+  if (isZero()) {
+    flat.front() = 0;
+    return {b.full({0}, b.getI64Type(), 0), b.full(flat, elementType, 0)};
+  }
   SmallVector<Tensor> indices;
   SmallVector<Tensor> values;
+  for (const CollectedRows &term : collected) {
+    indices.push_back(term.indices);
+    values.push_back(term.values);
+  }
   for (const Rows &term : llvm::reverse(rows)) {
-    Shape flat(shape);
     flat.front() = term.indices.getSize();
     indices.push_back(reshape(term.indices, {flat.front()}));
     values.push_back(reshape(term.values, flat));
   }
   return {concat(indices, 0), concat(values, 0)};
+}
+
+Value Cotangent::toList(TensorBuilder &b, Type type) const {
+  Value sum;
+  for (Value list : lists) {
+    Value term = castTo(b, list, type);
+    sum = sum ? b.createPlaced<ListSumOp>(sum, term) : term;
+  }
+  if (!sum)
+    sum = b.createPlaced<EmptyListOp>(type);
+  for (const auto &[slot, element] : slots)
+    sum = addToSlot(b, sum, slot, element);
+  return sum;
 }
 
 } // namespace ingot

@@ -1,9 +1,9 @@
 // The pass that expands each `ingot.gradient` with one backward sweep.
 
 #include "compiler/gradients/BackwardSweep.h"
-#include "compiler/gradients/Dependence.h"
 #include "compiler/gradients/Passes.h"
-#include "dialects/ingot/ControlFlow.h"
+#include "compiler/gradients/Sizes.h"
+#include "dialects/ingot/SourcePlace.h"
 
 using namespace mlir;
 
@@ -15,28 +15,23 @@ namespace ingot {
 namespace {
 
 /// Goes through one function from start to end, and numbers its ops on the way, new ones too.
-class Expander : public OpBuilder::Listener {
+class Expander {
 public:
   Expander(func::FuncOp function, const SymbolTable &symbols)
       : function(function), symbols(symbols),
-        builder(function.getLoc(), function.getContext(), this) {}
+        builder(function.getLoc(), function.getContext(), &order) {}
 
   LogicalResult run();
 
 private:
-  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override { number(op); }
-  void number(Operation *op) { positions[op] = nextPosition++; }
-
   void adopt(DimOp op);
-  SmallVector<Operation *> findOpsToSweep(GradientOp op);
   void addVariableGradients(GradientOp op, BackwardSweep &sweep, SmallVectorImpl<Tensor> &results);
   LogicalResult expand(GradientOp op);
 
   func::FuncOp function;
   const SymbolTable &symbols;
+  OpOrder order;
   TensorBuilder builder;
-  DenseMap<Operation *, size_t> positions;
-  size_t nextPosition = 0;
 };
 
 struct DifferentiatePass : impl::DifferentiateBase<DifferentiatePass> {
@@ -47,7 +42,7 @@ struct DifferentiatePass : impl::DifferentiateBase<DifferentiatePass> {
 
 LogicalResult Expander::run() {
   WalkResult result = function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
-    number(op);
+    order.putLast(op);
     if (!isa<DimOp, GradientOp>(op))
       return WalkResult::advance();
     builder.setInsertionPoint(op);
@@ -62,24 +57,17 @@ LogicalResult Expander::run() {
   return failure(result.wasInterrupted());
 }
 
-/// Hands a size over to the builder, so that the rules call it what the forward ops do.
+/// Hands a size over to the builder, and puts it where `getSize` looks, so that the rules call it
+/// what the forward ops do.
 void Expander::adopt(DimOp op) {
-  op.replaceAllUsesWith(builder.materialize(builder.getShape(op.getInput())[op.getAxis()]));
+  Value size = builder.materialize(builder.getShape(op.getInput())[op.getAxis()]);
+  auto dim = size.getDefiningOp<DimOp>();
+  op.replaceAllUsesWith(dim ? settleSize(dim) : size);
 }
 
-/// Nothing before the first input can depend on one. Stopping there keeps a long chain of
-/// gradients, each of the last step alone, linear.
-SmallVector<Operation *> Expander::findOpsToSweep(GradientOp op) {
-  bool hasVariables = !op.getVariables().empty() || !op.getRowVariables().empty();
-  size_t first = hasVariables ? 0 : nextPosition;
-  for (Value input : op.getInputs())
-    first = std::min(first, positions.lookup(input.getDefiningOp()));
-  SmallVector<Operation *> ops = findAncestors(
-      op.getOutput(), [&](Operation *ancestor) { return positions.lookup(ancestor) >= first; });
-  llvm::sort(ops, [&](Operation *lhs, Operation *rhs) {
-    return positions.lookup(lhs) < positions.lookup(rhs);
-  });
-  return ops;
+static std::string describe(Value input) {
+  std::string name = SourcePlace(input.getLoc()).node;
+  return name.empty() ? "one tensor" : "'" + name + "'";
 }
 
 static InFlightDiagnostic warnOfZeros(GradientOp op, const Twine &subject) {
@@ -101,7 +89,7 @@ void Expander::addVariableGradients(GradientOp op, BackwardSweep &sweep,
       Shape shape = getDims(type.getShape());
       builder.setDevice(variable->getAttrOfType<StringAttr>(deviceAttrName));
       if (wantsRows) {
-        Cotangent::Rows rows = cotangent.toRows(builder, shape, type.getElementType());
+        Cotangent::CollectedRows rows = cotangent.toRows(builder, shape, type.getElementType());
         results.append({rows.indices, rows.values});
       } else {
         results.push_back(cotangent.toDense(builder, shape, type.getElementType()));
@@ -111,8 +99,8 @@ void Expander::addVariableGradients(GradientOp op, BackwardSweep &sweep,
 }
 
 LogicalResult Expander::expand(GradientOp op) {
-  BackwardSweep sweep(op, builder);
-  if (failed(sweep.run(findOpsToSweep(op))))
+  BackwardSweep sweep(op, order, builder);
+  if (failed(sweep.run()))
     return failure();
 
   builder.attributeTo(op);
@@ -120,13 +108,18 @@ LogicalResult Expander::expand(GradientOp op) {
   for (Value input : op.getInputs()) {
     const Cotangent &cotangent = sweep.getInputCotangent(input);
     if (cotangent.isZero())
-      warnOfZeros(op, "one tensor").attachNote(input.getLoc()) << "that tensor is defined here";
+      warnOfZeros(op, describe(input)).attachNote(input.getLoc()) << "that tensor is defined here";
     results.push_back(
         cotangent.toDense(builder, builder.getShape(input), getElementTypeOrSelf(input)));
   }
   addVariableGradients(op, sweep, results);
   for (auto [old, result] : llvm::zip_equal(op.getGradients(), results))
     old.replaceAllUsesWith(castTo(builder, result.getValue(), old.getType()));
+
+  if (!sweep.getMirrors().empty()) {
+    passResiduals(sweep.getMirrors(), order);
+    builder.forgetValues();
+  }
   return success();
 }
 

@@ -38,16 +38,30 @@ static void differentiate(SliceOp op, Tensor dy, BackwardSweep &sweep) {
   sweep.add(op.getInput(), Cotangent::Slice{dy, op.getStartDims(), op.getStepDims()});
 }
 
+/// `x`, if `op` is `base[part] += x`; otherwise null.
+static Value getAddend(UpdateSliceOp op) {
+  auto sum = op.getUpdate().getDefiningOp<AddOp>();
+  if (!sum || sum->getBlock() != op->getBlock())
+    return {};
+  auto old = sum.getLhs().getDefiningOp<SliceOp>();
+  bool isSamePart = old && old.getInput() == op.getBase() &&
+                    old.getStartDims() == op.getStartDims() &&
+                    old.getStepDims() == op.getStepDims();
+  return isSamePart ? sum.getRhs() : Value();
+}
+
 static void differentiate(UpdateSliceOp op, Tensor dy, BackwardSweep &sweep) {
   Shape starts = op.getStartDims();
   Shape steps = op.getStepDims();
   Shape sizes = sweep.getShape(op.getUpdate());
-  if (sweep.wants(op.getUpdate()))
-    sweep.add(op.getUpdate(), slice(dy, starts, sizes, steps));
-  if (sweep.wants(op.getBase())) {
-    Tensor zeros = sweep.getBuilder().full(sizes, dy.getElementType(), 0);
-    sweep.add(op.getBase(), updateSlice(dy, zeros, starts, steps));
-  }
+  Value addend = getAddend(op);
+  if (Value part = addend ? addend : op.getUpdate(); sweep.wants(part))
+    sweep.add(part, slice(dy, starts, sizes, steps));
+  if (!sweep.wants(op.getBase()))
+    return;
+  if (!addend)
+    dy = updateSlice(dy, sweep.getBuilder().full(sizes, dy.getElementType(), 0), starts, steps);
+  sweep.add(op.getBase(), dy);
 }
 
 static void differentiate(ConcatOp op, Tensor dy, BackwardSweep &sweep) {
@@ -122,10 +136,13 @@ public:
 private:
   Tensor pickAlong(Tensor whole, int64_t along) const {
     // All updates are left out of an empty axis, but `gather` needs something to pick.
-    Shape before(whole.getRank(), 0);
-    Shape after = before;
-    after[along] = size.getConstantOr(0) > 0 ? 0 : 1;
-    return gather(pad(whole, before, after, b.scalar(whole.getElementType(), 0)), indices, along);
+    Shape shape = whole.getShape();
+    Shape picks = indices.getShape();
+    shape.insert(shape.erase(shape.begin() + along), picks.begin(), picks.end());
+    Values picked = createIf(
+        b, b.less(0, size), [&] { return Values{gather(whole, indices, along).getValue()}; },
+        [&] { return Values{b.full(shape, whole.getElementType(), 0).getValue()}; });
+    return reshape(b.wrap(picked.front()), shape);
   }
 
   Tensor keep(Tensor isKept, Tensor x) const {

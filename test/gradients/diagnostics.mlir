@@ -11,6 +11,16 @@ func.func @unconnected_tensor(%arg: tensor<f32>) -> tensor<f32> {
 
 // -----
 
+func.func @unconnected_named_tensor(%arg: tensor<f32>) -> tensor<f32> {
+  %x = ingot.watch %arg : tensor<f32> loc("pixels")
+  // expected-warning @+1 {{with respect to 'pixels' is zero}}
+  %dx = ingot.gradient %arg wrt %x variables [] rows [] : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  // expected-note @unknown {{that tensor is defined here}}
+  return %dx : tensor<f32>
+}
+
+// -----
+
 ingot.variable @w "net/w" : tensor<f32>
 
 func.func @unconnected_variable(%y: tensor<f32>) -> tensor<f32> {

@@ -63,7 +63,7 @@ ingot.variable @w "w" : tensor<f32>
 // CHECK-LABEL: @variable_sums_over_its_reads
 //       CHECK:   %[[FIRST:.+]] = ingot.read
 //       CHECK:   %[[SECOND:.+]] = ingot.read
-//       CHECK:   ingot.add %[[FIRST]], %[[SECOND]]
+//       CHECK:   ingot.add %[[SECOND]], %[[FIRST]]
 func.func @variable_sums_over_its_reads() -> tensor<f32> {
   %first = ingot.read @w : tensor<f32>
   %second = ingot.read @w : tensor<f32>

@@ -1,0 +1,50 @@
+// Gradients of lists. A list's cotangent is a list in which a missing slot stands for zeros. It may
+// have slots past the end of the list, which nothing reads.
+
+#include "compiler/gradients/BackwardSweep.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+/// For an op that puts `element` in a slot of `list`, and keeps the others.
+static void splitOff(Value list, const Dim &slot, Value element, Value dy, BackwardSweep &sweep) {
+  if (sweep.wants(element))
+    sweep.addWhole(element, getSlot(sweep.getBuilder(), dy, slot, sweep.getShape(element),
+                                    /*orZeros=*/true));
+  if (sweep.wants(list))
+    sweep.addWhole(list, dy);
+}
+
+static void differentiate(ListAppendOp op, Value dy, BackwardSweep &sweep) {
+  splitOff(op.getList(), getLength(sweep.getBuilder(), op.getList()), op.getElement(), dy, sweep);
+}
+
+static void differentiate(ListAddOp op, Value dy, BackwardSweep &sweep) {
+  splitOff(op.getList(), Dim(op.getSlot()), op.getElement(), dy, sweep);
+}
+
+static void differentiate(ListGetOp op, Value dy, BackwardSweep &sweep) {
+  sweep.add(op.getList(), Cotangent::Slot{Dim(op.getSlot()), dy});
+}
+
+static void differentiate(ListSumOp op, Value dy, BackwardSweep &sweep) {
+  for (Value list : op->getOperands())
+    if (sweep.wants(list))
+      sweep.addWhole(list, dy);
+}
+
+static void differentiate(ListCastOp op, Value dy, BackwardSweep &sweep) {
+  sweep.addWhole(op.getList(), dy);
+}
+
+LogicalResult applyListRule(Operation *op, BackwardSweep &sweep) {
+  return llvm::TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<ListAppendOp, ListAddOp, ListGetOp, ListSumOp, ListCastOp>([&](auto typed) {
+        differentiate(typed, sweep.takeWhole(typed.getResult()), sweep);
+        return success();
+      })
+      .Default(failure());
+}
+
+} // namespace ingot
