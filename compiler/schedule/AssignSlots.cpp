@@ -75,6 +75,8 @@ double estimateBytes(ArrayRef<int64_t> staticShape, Type elementType) {
 double estimateBytes(Value buffer, Operation *firstStep) {
   if (auto reserve = dyn_cast<plan::ReserveOp>(firstStep))
     return estimateBytes(reserve.getStaticSizes(), reserve.getElementType());
+  if (auto move = dyn_cast<plan::MoveOp>(firstStep))
+    return estimateBytes(move.getStaticSizes(), move.getElementType());
   auto call = cast<plan::CallOp>(firstStep);
   size_t output = llvm::find(call.getOutputs(), buffer) - call.getOutputs().begin();
   auto type = cast<ShapedType>(cast<TypeAttr>(call.getOutputTypes()[output]).getValue());
@@ -90,7 +92,7 @@ SmallVector<Lifetime> findLifetimes(func::FuncOp entry) {
       buffer.erase();
     else if (buffer.getStorage() == plan::Storage::Temporary)
       lifetimes.push_back({buffer, uses.getPosition(buffer), own.front().position,
-                           own.back().position, estimateBytes(buffer, own.front().step)});
+                           uses.getEndOfLife(buffer), estimateBytes(buffer, own.front().step)});
   }
   std::ranges::sort(lifetimes, {},
                     [](const Lifetime &own) { return std::pair(own.begin, own.declaration); });

@@ -13,40 +13,54 @@ bool hasStorage(Value buffer, plan::Storage storage) {
   return op && op.getStorage() == storage;
 }
 
+void forEachUse(Operation *step, function_ref<void(Value, BufferUse::Kind)> visit) {
+  for (Value operand : step->getOperands())
+    if (auto tensor = operand.getDefiningOp<plan::TensorOp>())
+      visit(tensor.getBuffer(), BufferUse::Read);
+  llvm::TypeSwitch<Operation *>(step)
+      .Case<plan::KernelOp, plan::ReduceOp>([&](auto loops) {
+        for (Operation &op : loops.getBlock())
+          forEachUse(&op, visit);
+      })
+      .Case([&](plan::ReserveOp reserve) {
+        visit(reserve.getBuffer(), reserve.getKeeping() ? BufferUse::Write : BufferUse::Reserve);
+      })
+      .Case([&](plan::LoadOp load) { visit(load.getBuffer(), BufferUse::Read); })
+      .Case([&](plan::StoreOp store) { visit(store.getBuffer(), BufferUse::Write); })
+      .Case<plan::CopyOp, plan::MoveOp>([&](auto transfer) {
+        visit(transfer.getSource(), BufferUse::Read);
+        visit(transfer.getTarget(), BufferUse::Write);
+      })
+      .Case([&](plan::CallOp call) {
+        for (Value output : call.getOutputs()) {
+          visit(output, BufferUse::Write);
+          visit(output, BufferUse::Reserve);
+        }
+      });
+}
+
 BufferUses::BufferUses(func::FuncOp entry) {
   entry.getBody().walk<WalkOrder::PreOrder>([&](Operation *step) {
-    positions[step] = std::ssize(steps);
+    int64_t position = std::ssize(steps);
+    positions[step] = position;
     steps.push_back(step);
-    if (!isa<plan::KernelOp>(step)) {
-      record(step, step);
-      return WalkResult::advance();
-    }
-    step->walk([&](Operation *op) { record(op, step); });
-    return WalkResult::skip();
+    forEachUse(step, [&](Value buffer, BufferUse::Kind kind) {
+      uses[buffer].push_back({position, kind, step});
+    });
+    return isa<plan::KernelOp>(step) ? WalkResult::skip() : WalkResult::advance();
   });
   for (auto &[buffer, list] : uses)
     llvm::sort(list, comesBefore);
 }
 
-void BufferUses::record(Operation *op, Operation *step) {
-  auto add = [&](Value buffer, BufferUse::Kind kind) {
-    uses[buffer].push_back({positions.at(step), kind, step});
-  };
-  for (Value operand : op->getOperands())
-    if (auto tensor = operand.getDefiningOp<plan::TensorOp>())
-      add(tensor.getBuffer(), BufferUse::Read);
-  llvm::TypeSwitch<Operation *>(op)
-      .Case([&](plan::ReserveOp reserve) { add(reserve.getBuffer(), BufferUse::Reserve); })
-      .Case([&](plan::LoadOp load) { add(load.getBuffer(), BufferUse::Read); })
-      .Case([&](plan::StoreOp store) { add(store.getBuffer(), BufferUse::Write); })
-      .Case([&](plan::CopyOp copy) {
-        add(copy.getSource(), BufferUse::Read);
-        add(copy.getTarget(), BufferUse::Write);
-      })
-      .Case([&](plan::CallOp call) {
-        for (Value output : call.getOutputs())
-          add(output, BufferUse::Write);
-      });
+int64_t BufferUses::getEndOfLife(Value buffer) {
+  ArrayRef<BufferUse> own = get(buffer);
+  int64_t end = own.back().position;
+  for (auto loop = own.back().step->getParentOfType<scf::WhileOp>();
+       loop && getPosition(loop) > own.front().position;
+       loop = loop->getParentOfType<scf::WhileOp>())
+    end = getPosition(loop.getYieldOp());
+  return end;
 }
 
 ArrayRef<BufferUse> BufferUses::get(Value buffer, int64_t begin, int64_t end) {

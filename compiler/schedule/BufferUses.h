@@ -13,6 +13,10 @@ struct BufferUse {
   mlir::Operation *step;
 };
 
+/// What one step, other than a branch or a loop, does with buffers.
+void forEachUse(mlir::Operation *step,
+                llvm::function_ref<void(mlir::Value, BufferUse::Kind)> visit);
+
 class BufferUses {
 public:
   explicit BufferUses(mlir::func::FuncOp entry);
@@ -26,14 +30,16 @@ public:
   /// Those at positions from `begin` up to `end`.
   llvm::ArrayRef<BufferUse> get(mlir::Value buffer, int64_t begin, int64_t end);
 
+  /// The last position at which `buffer` is needed: a loop needs it until its end, unless it starts
+  /// anew in each round.
+  int64_t getEndOfLife(mlir::Value buffer);
+
   /// Erases a step that uses `buffers` and no others.
   void erase(mlir::Operation *step, mlir::ValueRange buffers);
   /// Makes all uses of a temporary use `survivor`, and erases it.
   void merge(mlir::Value temporary, mlir::Value survivor);
 
 private:
-  void record(mlir::Operation *op, mlir::Operation *step);
-
   llvm::SmallVector<mlir::Operation *> steps;
   llvm::DenseMap<mlir::Operation *, int64_t> positions;
   llvm::DenseMap<mlir::Value, llvm::SmallVector<BufferUse>> uses;

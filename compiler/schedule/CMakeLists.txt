@@ -8,7 +8,11 @@ ingot_library(IngotSchedule MLIR
     FuseComputations.cpp
     Fuser.cpp
     FuseWriters.cpp
+    HoldCarried.cpp
     IndexMap.cpp
+    LastCopies.cpp
+    ListLayout.cpp
+    LowerLists.cpp
     MergeLoops.cpp
     PlanEffects.cpp
     SplitReductions.cpp

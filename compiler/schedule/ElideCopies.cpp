@@ -2,7 +2,7 @@
 // right. This pass takes out the copies whose absence nobody can tell, as a register allocator
 // coalesces moves, while keeping every update of variables all or nothing.
 
-#include "compiler/schedule/BufferUses.h"
+#include "compiler/schedule/LastCopies.h"
 #include "compiler/schedule/Passes.h"
 #include "dialects/plan/LinearIndex.h"
 
@@ -14,8 +14,6 @@ namespace ingot {
 #include "compiler/schedule/Passes.h.inc"
 
 using plan::Storage;
-
-constexpr int64_t endOfTime = std::numeric_limits<int64_t>::max();
 
 static bool isWrite(const BufferUse &use) { return use.kind == BufferUse::Write; }
 
@@ -48,29 +46,34 @@ static bool isSizeArithmetic(Operation *step) {
   return isa<arith::ArithDialect>(step->getDialect()) &&
          llvm::all_of(step->getOperands(), [](Value operand) {
            Operation *source = operand.getDefiningOp();
-           return operand.getType().isIndex() || isa<arith::ArithDialect>(source->getDialect());
+           return operand.getType().isIndex() ||
+                  (source && isa<arith::ArithDialect>(source->getDialect()));
          });
 }
 
 /// Whether an update must not be under way during `step`. A reserve can fail too, but can be moved
-/// before the update if its sizes can, and if it does not lie in a branch that the update spans.
+/// before the update if its sizes can, and if no branch or loop ends between.
 static bool interruptsUpdates(Operation *step) {
   if (isa<arith::ArithDialect>(step->getDialect()))
     return !isSizeArithmetic(step);
-  if (isa<scf::YieldOp>(step))
-    return step->getParentOp()
-        ->walk([](plan::ReserveOp) { return WalkResult::interrupt(); })
-        .wasInterrupted();
-  return isa<CheckOp, plan::CallOp, plan::CommitOp>(step);
+  if (auto reserve = dyn_cast<plan::ReserveOp>(step))
+    return reserve.getKeeping();
+  return isa<CheckOp, plan::CallOp, plan::CommitOp, plan::PollOp, scf::YieldOp>(step);
 }
 
 static bool storesToVariable(Operation *step) {
   if (auto copy = dyn_cast<plan::CopyOp>(step))
     return hasStorage(copy.getTarget(), Storage::Variable);
   bool stores = false;
-  if (!isa<scf::IfOp>(step))
+  if (!isa<scf::IfOp, scf::WhileOp>(step))
     step->walk([&](plan::StoreOp op) { stores |= hasStorage(op.getBuffer(), Storage::Variable); });
   return stores;
+}
+
+/// A tensor can be the first rows of its buffer, and a variable's must never be reserved for more.
+static bool hasSizeOf(Operation *step, plan::CopyOp copy) {
+  auto reserve = dyn_cast<plan::ReserveOp>(step);
+  return reserve && product(reserve.getShape()) == product(copy.getShape());
 }
 
 namespace {
@@ -81,18 +84,20 @@ public:
   void run();
 
 private:
+  bool holdsOneTensor(Value buffer);
   bool canBorrowSource(plan::CopyOp copy);
   bool canWriteToTarget(plan::CopyOp copy);
   const BufferUse *findFirstChange(Value temporary, Value other);
   void eraseReserve(Value buffer, int64_t before);
   void hoistReserves(plan::CommitOp commit);
 
+  func::FuncOp entry;
   BufferUses uses;
   /// For each position, the last one before it at which updates are interrupted.
   SmallVector<int64_t> lastInterruption;
 };
 
-CopyElider::CopyElider(func::FuncOp entry) : uses(entry) {
+CopyElider::CopyElider(func::FuncOp entry) : entry(entry), uses(entry) {
   int64_t last = -1;
   for (auto [position, step] : llvm::enumerate(uses.getSteps())) {
     lastInterruption.push_back(last);
@@ -118,32 +123,32 @@ bool precedesChange(const BufferUse &use, const BufferUse &change, Value other, 
                            (use.step == change.step && canWorkInPlace(use.step, other, temporary)));
 }
 
-/// Whether the target, a temporary that the copy starts, can be the source.
+/// Whether `buffer` is a temporary for one tensor, unlike those of loops and branches.
+bool CopyElider::holdsOneTensor(Value buffer) {
+  auto reserves = [](const BufferUse &use) { return use.kind == BufferUse::Reserve; };
+  return hasStorage(buffer, Storage::Temporary) && llvm::count_if(uses.get(buffer), reserves) == 1;
+}
+
+/// Whether the target, a temporary that nothing else writes, can be the source.
 bool CopyElider::canBorrowSource(plan::CopyOp copy) {
   Value source = copy.getSource();
   Value target = copy.getTarget();
-  if (!hasStorage(target, Storage::Temporary))
+  if (!holdsOneTensor(target) || findFirstChange(target, source))
     return false;
-  int64_t next = uses.getPosition(copy) + 1;
-  if (const BufferUse *found = findFirstChange(target, source)) {
-    BufferUse change = *found;
-    return hasStorage(source, Storage::Temporary) &&
-           llvm::all_of(uses.get(source, next, endOfTime), [&](const BufferUse &use) {
-             return precedesChange(use, change, source, target);
-           });
-  }
-
-  BufferUse last = uses.get(target).back();
-  return llvm::all_of(uses.get(source, next, last.position + 1), [&](const BufferUse &use) {
-    return !isWrite(use) || (use.step == last.step && canWorkInPlace(use.step, target, source));
-  });
+  int64_t end = uses.getEndOfLife(target);
+  return llvm::all_of(uses.get(source, uses.getPosition(copy) + 1, end + 1),
+                      [&](const BufferUse &use) {
+                        auto back = dyn_cast<plan::CopyOp>(use.step);
+                        return !isWrite(use) || (back && back.getSource() == target) ||
+                               (use.position == end && canWorkInPlace(use.step, target, source));
+                      });
 }
 
 /// Whether the source, a temporary, can be computed in the target.
 bool CopyElider::canWriteToTarget(plan::CopyOp copy) {
   Value source = copy.getSource();
   Value target = copy.getTarget();
-  if (!hasStorage(source, Storage::Temporary) || hasStorage(target, Storage::Temporary))
+  if (!holdsOneTensor(source) || hasStorage(target, Storage::Temporary))
     return false;
   int64_t position = uses.getPosition(copy);
   SmallVector<BufferUse> own(uses.get(source));
@@ -151,7 +156,8 @@ bool CopyElider::canWriteToTarget(plan::CopyOp copy) {
   if (!found || own.front().step->getBlock() != copy->getBlock())
     return false;
   BufferUse change = *found;
-  if (hasStorage(target, Storage::Variable) && change.position <= lastInterruption[position])
+  if (hasStorage(target, Storage::Variable) &&
+      (change.position <= lastInterruption[position] || !hasSizeOf(own.front().step, copy)))
     return false;
 
   auto leavesSourceAlone = [&](const BufferUse &use) {
@@ -160,7 +166,8 @@ bool CopyElider::canWriteToTarget(plan::CopyOp copy) {
     return use.position > position ? !isWrite(use) : precedesChange(use, change, target, source);
   };
   int64_t firstWrite = llvm::find_if(own, isWrite)->position;
-  return llvm::all_of(uses.get(target, firstWrite, own.back().position + 1), leavesSourceAlone);
+  return llvm::all_of(uses.get(target, firstWrite, uses.getEndOfLife(source) + 1),
+                      leavesSourceAlone);
 }
 
 void CopyElider::eraseReserve(Value buffer, int64_t before) {
@@ -193,26 +200,58 @@ void CopyElider::run() {
         copies.push_back(copy);
     return copies;
   };
-  auto elide = [&](plan::CopyOp copy, Value temporary, Value survivor) {
+  auto erase = [&](plan::CopyOp copy) {
     eraseReserve(copy.getTarget(), uses.getPosition(copy));
-    uses.erase(copy, {temporary, survivor});
+    uses.erase(copy, {copy.getSource(), copy.getTarget()});
+  };
+  auto elide = [&](plan::CopyOp copy, Value temporary, Value survivor) {
+    erase(copy);
     uses.merge(temporary, survivor);
   };
 
   // Reads borrow first, so that an update is seen to read what it writes.
-  for (plan::CopyOp copy : getCopies())
-    if (canBorrowSource(copy))
-      elide(copy, copy.getTarget(), copy.getSource());
-  for (plan::CopyOp copy : getCopies())
-    if (canWriteToTarget(copy))
-      elide(copy, copy.getSource(), copy.getTarget());
-  for (plan::CopyOp copy : getCopies())
+  for (plan::CopyOp copy : getCopies()) {
     if (copy.getSource() == copy.getTarget())
-      uses.erase(copy, copy.getSource());
+      erase(copy);
+    else if (canBorrowSource(copy))
+      elide(copy, copy.getTarget(), copy.getSource());
+  }
+  // From the end, so that a target is handed back along a chain of copies.
+  SmallVector<plan::CopyOp> left = getCopies();
+  for (plan::CopyOp copy : llvm::reverse(left)) {
+    if (copy.getSource() == copy.getTarget())
+      erase(copy);
+    else if (canWriteToTarget(copy))
+      elide(copy, copy.getSource(), copy.getTarget());
+  }
+  for (plan::CopyOp copy : findLastCopies(entry)) {
+    ImplicitLocOpBuilder b(copy.getLoc(), copy);
+    plan::MoveOp::create(b, copy.getSource(), copy.getTarget(), copy.getSizes(),
+                         copy.getStaticSizes(), copy.getElementType());
+    erase(copy);
+  }
 
   for (Operation *step : uses.getSteps())
     if (auto commit = dyn_cast_if_present<plan::CommitOp>(step))
       hoistReserves(commit);
+}
+
+/// copy a to b; kernel { b[i] = f(a[i]) }  =>  copy a to b; kernel { b[i] = f(b[i]) }
+///
+/// The two are equal until then, and now the copy may be the last to read `a`.
+void readFromCopy(plan::CopyOp copy) {
+  Operation *next = copy->getNextNode();
+  while (isa<arith::ArithDialect>(next->getDialect()))
+    next = next->getNextNode();
+  Value target = copy.getTarget();
+  bool changesTarget = false;
+  forEachUse(next, [&](Value buffer, BufferUse::Kind kind) {
+    changesTarget |= buffer == target && kind == BufferUse::Write;
+  });
+  if (hasStorage(target, Storage::Temporary) && isa<plan::KernelOp>(next) && changesTarget &&
+      canWorkInPlace(next, copy.getSource(), target))
+    copy.getSource().replaceUsesWithIf(
+        target, [&](OpOperand &use) { return next->isAncestor(use.getOwner()); });
 }
 
 void replaceWithKernel(plan::CopyOp copy) {
@@ -229,6 +268,7 @@ void replaceWithKernel(plan::CopyOp copy) {
 
 struct ElideCopiesPass : impl::ElideCopiesBase<ElideCopiesPass> {
   void runOnOperation() override {
+    getOperation().walk(readFromCopy);
     CopyElider(getOperation()).run();
     getOperation().walk(replaceWithKernel);
   }

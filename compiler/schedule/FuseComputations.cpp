@@ -33,6 +33,8 @@ void Fuser::planScalar(Operation *op, Demand &demand) {
   Value element;
   if (TypedAttr splat = getSplatValue(result)) {
     element = ConstantOp::create(host, splat);
+  } else if (isa<UndefinedOp>(op)) {
+    element = ConstantOp::create(host, host.getZeroAttr(getElementTypeOrSelf(result)));
   } else if (auto from = dyn_cast<FromScalarOp>(op)) {
     element = from.getInput();
     if (element.getType().isIndex())
@@ -59,6 +61,35 @@ static DenseElementsAttr getStoredForm(DenseElementsAttr value) {
                          [](const APInt &bit) { return bit.zext(8); });
 }
 
+bool Fuser::sharesBuffer(Operation *op) const {
+  auto slice = dyn_cast<SliceOp>(op);
+  if (!slice)
+    return isa<ReshapeOp>(op);
+  auto allAre = [](ArrayRef<int64_t> values, int64_t wanted) {
+    return llvm::count(values, wanted) == std::ssize(values);
+  };
+  // Outside loops a copy is better, since it lets go of the rest.
+  return op->getParentOfType<scf::WhileOp>() && allAre(slice.getStaticStarts(), 0) &&
+         allAre(slice.getStaticSteps(), 1) && !timeline.getOverwriter(slice.getInput()) &&
+         getStrides(timeline.getShape(slice)) == getStrides(timeline.getShape(slice.getInput()));
+}
+
+bool Fuser::isOvertaken(Operation *op, const Request &request) const {
+  Operation *overwriter =
+      isa<GatherOp, SliceOp>(op) ? timeline.getOverwriter(op->getOperand(0)) : nullptr;
+  if (!overwriter || !request.scope)
+    return false;
+  int64_t change = timeline.getMoment(overwriter).position;
+  int64_t use = request.scope->draft->moment.position;
+  auto slice = dyn_cast<SliceOp>(op);
+  auto update = dyn_cast<UpdateSliceOp>(overwriter);
+  bool isSamePart = use == change && slice && update &&
+                    slice.getStartDims() == update.getStartDims() &&
+                    slice.getStepDims() == update.getStepDims() &&
+                    timeline.getShape(slice) == timeline.getShape(update.getUpdate());
+  return now.position < change && change <= use && !isSamePart;
+}
+
 /// Views, iotas and constants cost nothing, so every kernel that wants one gets its own.
 void Fuser::planRepeatable(Operation *op, Demand &demand) {
   Value result = op->getResult(0);
@@ -70,7 +101,7 @@ void Fuser::planRepeatable(Operation *op, Demand &demand) {
 
   std::vector<Request> direct;
   for (Request &request : std::exchange(demand.requests, {})) {
-    bool mustBeStored = request.needsLoad && !op->hasTrait<View>();
+    bool mustBeStored = op->hasTrait<View>() ? isOvertaken(op, request) : request.needsLoad;
     (mustBeStored ? demand.requests : direct).push_back(std::move(request));
   }
   if (Value scalar = std::exchange(demand.scalar, {})) {
@@ -78,7 +109,7 @@ void Fuser::planRepeatable(Operation *op, Demand &demand) {
     scalar.getDefiningOp()->moveBefore(op);
     direct.push_back({nullptr, IndexMap::identity(0), scalar, /*needsLoad=*/true});
   }
-  if (isa<ReshapeOp>(op) && demand.buffer) {
+  if (sharesBuffer(op) && demand.buffer && demand.requests.empty()) {
     fulfil(demand.buffer, demandBuffer(op->getOperand(0), demand.deadline));
   } else if (!demand.empty()) {
     Value buffer = reserveResult(result, demand, host);
@@ -191,11 +222,8 @@ const Fuser::Request *Fuser::chooseHost(Operation *op, const Demand &demand) con
     return nullptr;
 
   // Likewise, rows are gathered from a tensor before they are scattered back to it.
-  if (auto gather = dyn_cast<GatherOp>(op)) {
-    int64_t overwriting = timeline.getOverwriting(gather.getInput());
-    if (now.position < overwriting && overwriting <= draft.moment.position)
-      return nullptr;
-  }
+  if (isOvertaken(op, *first))
+    return nullptr;
 
   int64_t deadline = demand.deadline;
   for (const Request &request : demand.requests)

@@ -24,6 +24,10 @@ static Value combine(ImplicitLocOpBuilder &b, Combiner combiner, Value old, Valu
   llvm_unreachable("unknown combiner");
 }
 
+void Fuser::reserve(Value tensor, Value buffer) {
+  plan::createReserve(host, buffer, timeline.getShape(tensor), getElementTypeOrSelf(tensor));
+}
+
 void Fuser::writePart(Value part, Value buffer, const LinearIndex &index) {
   Shape shape = timeline.getShape(part);
   Scope &scope = startKernel(shape).outer;
@@ -33,9 +37,12 @@ void Fuser::writePart(Value part, Value buffer, const LinearIndex &index) {
 }
 
 void Fuser::writeWhole(Value tensor, Value buffer) {
-  // A copy can be elided later. A view would have to be stored first, only to be copied.
+  reserve(tensor, buffer);
   Operation *producer = tensor.getDefiningOp();
-  bool isView = producer && producer->hasTrait<View>() && !isa<ReshapeOp>(producer);
+  if (isa_and_present<UndefinedOp>(producer))
+    return;
+  // A copy can be elided later. A view would have to be stored first, only to be copied.
+  bool isView = producer && producer->hasTrait<View>() && !sharesBuffer(producer);
   if (!isView && !getSplatValue(tensor))
     return copy(demandBuffer(tensor), buffer, tensor);
   Shape shape = timeline.getShape(tensor);
@@ -52,8 +59,13 @@ void Fuser::write(UpdateSliceOp op, Value result) {
 void Fuser::write(ConcatOp op, Value result) {
   Shape shape = timeline.getShape(op);
   IndexMap map = IndexMap::identity(shape.size());
-  for (Value part : op.getInputs()) {
-    writePart(part, result, map.linearize(shape));
+  bool grows = Timeline::growsInPlace(op);
+  if (grows)
+    writeWhole(op.getInputs().front(), result);
+  plan::createReserve(host, result, shape, op.getType().getElementType()).setKeeping(grows);
+  for (auto [number, part] : llvm::enumerate(op.getInputs())) {
+    if (number > 0 || !grows)
+      writePart(part, result, map.linearize(shape));
     map.coordinates[op.getAxis()].offset += timeline.getShape(part)[op.getAxis()];
   }
 }
@@ -66,6 +78,7 @@ void Fuser::write(OverlapAddOp op, Value result) {
   IndexMap points = IndexMap::identity(windows.size());
   IndexMap places = points.throughWindows(axis, op.getStrides(), op.getDilations(), windows, shape);
 
+  reserve(op, result);
   if (!places.isComplete) {
     Request zeros = startRoot(op, result);
     ImplicitLocOpBuilder b = zeros.scope->atStart(op.getLoc());

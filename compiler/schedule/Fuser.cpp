@@ -37,7 +37,8 @@ void Fuser::run() {
   for (auto [old, replacement] : replacements)
     old.replaceAllUsesWith(replacement);
   for (Operation *op : llvm::reverse(timeline.getOps()))
-    if (isa<IngotDialect>(op->getDialect()) && !isa<CheckOp>(op))
+    if (isa<plan::PutOp, plan::TakeOp>(op) ||
+        (isa<IngotDialect>(op->getDialect()) && !isa<CheckOp>(op)))
       op->erase();
   entry.front().eraseArguments(0, entry.getNumArguments());
   entry.setFunctionType(host.getFunctionType({}, {}));
@@ -48,8 +49,8 @@ void Fuser::run() {
 void Fuser::planOp(Operation *op) {
   bool isEffect =
       llvm::TypeSwitch<Operation *, bool>(op)
-          .Case<ReadOp, IsInitializedOp, AssignOp, CheckOp, ExternOp, ToScalarOp, func::ReturnOp>(
-              [&](auto effect) { return planEffect(effect), true; })
+          .Case<ReadOp, plan::TakeOp, plan::PutOp, IsInitializedOp, AssignOp, CheckOp, ExternOp,
+                ToScalarOp, func::ReturnOp>([&](auto effect) { return planEffect(effect), true; })
           .Default(false);
   if (isEffect || op->getNumResults() != 1)
     return;
@@ -58,16 +59,18 @@ void Fuser::planOp(Operation *op) {
   if (demand.empty())
     return;
 
-  if (hasRankZero(result) && (op->hasTrait<Elementwise>() || isa<ConstantOp, FromScalarOp>(op)))
+  if (hasRankZero(result) &&
+      (op->hasTrait<Elementwise>() || isa<ConstantOp, UndefinedOp, FromScalarOp>(op)))
     return planScalar(op, demand);
   if (op->hasTrait<View>() || isa<ConstantOp, IotaOp>(op))
     return planRepeatable(op, demand);
   llvm::TypeSwitch<Operation *>(op)
-      .Case<UpdateSliceOp, ConcatOp, OverlapAddOp, ScatterOp, ScanOp>([&](auto writer) {
-        Value buffer = reserveResult(result, demand, host);
-        write(writer, buffer);
-        fulfilFromBuffer(result, demand, buffer);
-      })
+      .Case<UpdateSliceOp, ConcatOp, OverlapAddOp, ScatterOp, ScanOp, UndefinedOp>(
+          [&](auto writer) {
+            Value buffer = demand.buffer ? demand.buffer : plan::createTemporary(host);
+            write(writer, buffer);
+            fulfilFromBuffer(result, demand, buffer);
+          })
       .Default([&](Operation *) { planComputation(op, demand); });
 }
 
@@ -198,8 +201,11 @@ struct FusePass : impl::FuseBase<FusePass> {
     WalkResult result = entry.walk([](Operation *op) -> WalkResult {
       if (isa<WatchOp, StopGradientOp, CustomGradientOp, NoGradientOp, GradientOp>(op))
         return op->emitOpError("must be differentiated before it is fused");
-      if (isa<scf::IfOp>(op) && op->getNumResults() > 0)
-        return op->emitOpError("cannot be fused with results");
+      if (isa<WhileOp>(op) ||
+          (isa<scf::IfOp>(op) && llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>)))
+        return op->emitOpError("must hold its tensors in buffers before it is fused");
+      if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<ListType>))
+        return op->emitOpError("must be lowered to tensors before it is fused");
       return WalkResult::advance();
     });
     return failure(result.wasInterrupted());

@@ -68,6 +68,10 @@ private:
   // FuseComputations.cpp
   void planScalar(mlir::Operation *op, Demand &demand);
   void planRepeatable(mlir::Operation *op, Demand &demand);
+  /// Whether `op` is a view whose elements are the first of its input, in order.
+  bool sharesBuffer(mlir::Operation *op) const;
+  /// Whether `op` picks from a tensor that could be changed in place by the time of `request`.
+  bool isOvertaken(mlir::Operation *op, const Request &request) const;
   void passThroughView(mlir::Operation *op, Request request);
   void planComputation(mlir::Operation *op, Demand &demand);
   const Request *chooseHost(mlir::Operation *op, const Demand &demand) const;
@@ -78,23 +82,28 @@ private:
   mlir::Value emitReduction(mlir::Operation *op, Scope &scope, const IndexMap &map);
   mlir::Value emitDot(DotOp op, Scope &scope, const IndexMap &map);
 
-  // FuseWriters.cpp
+  // FuseWriters.cpp. Each reserves `result` first.
   void write(UpdateSliceOp op, mlir::Value result);
   void write(ConcatOp op, mlir::Value result);
   void write(OverlapAddOp op, mlir::Value result);
   void write(ScatterOp op, mlir::Value result);
   void write(ScanOp op, mlir::Value result);
+  void write(UndefinedOp op, mlir::Value result) { reserve(op, result); }
+  void reserve(mlir::Value tensor, mlir::Value buffer);
   void writeWhole(mlir::Value tensor, mlir::Value buffer);
   void writePart(mlir::Value part, mlir::Value buffer, const plan::LinearIndex &index);
 
   // PlanEffects.cpp
   void planEffect(ReadOp op);
+  void planEffect(plan::TakeOp op);
+  void planEffect(plan::PutOp op);
   void planEffect(IsInitializedOp op);
   void planEffect(AssignOp op);
   void planEffect(CheckOp op);
   void planEffect(ExternOp op);
   void planEffect(ToScalarOp op);
   void planEffect(mlir::func::ReturnOp op);
+  void planSnapshot(mlir::Value tensor, mlir::Value source);
   void planFeeds();
   mlir::Value getSessionBuffer(plan::Storage storage, int64_t number);
   mlir::Value describeTensor(mlir::Value tensor);

@@ -2,6 +2,15 @@
 
 include "mlir/Pass/PassBase.td"
 
+def LowerLists : Pass<"ingot-lower-lists", "::mlir::func::FuncOp"> {
+  let summary = "Replaces each list with tensors that grow along their first axis";
+}
+
+def HoldCarried : Pass<"plan-hold-carried", "::mlir::func::FuncOp"> {
+  let summary = "Makes loops and branches carry scalars alone, and hold other tensors in buffers";
+  let dependentDialects = ["::ingot::plan::PlanDialect"];
+}
+
 def Fuse : Pass<"ingot-fuse", "::mlir::ModuleOp"> {
   let summary = "Turns the `ingot` dialect into a plan of fused kernels";
   let description = [{
@@ -28,7 +37,7 @@ def ElideCopies : Pass<"plan-elide-copies", "::mlir::func::FuncOp"> {
   let summary = "Merges the two buffers of a copy wherever nobody can tell";
   let description = [{
     This is how reads borrow a variable, and how updates, scatters and fetches are written in
-    place. The copies that are left become kernels.
+    place. A copy of a temporary that is not read again becomes a move, and the rest become kernels.
   }];
 }
 

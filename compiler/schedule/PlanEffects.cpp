@@ -28,13 +28,28 @@ void Fuser::replaceLearntSizes(Value tensor, function_ref<Value(DimOp)> replacem
     replacements.emplace_back(size, replacement(size.getDefiningOp<DimOp>()));
 }
 
-void Fuser::planEffect(ReadOp op) {
-  Demand demand = takeDemand(op);
+/// `tensor` is what `source` holds now, whatever is written there later.
+void Fuser::planSnapshot(Value tensor, Value source) {
+  Demand demand = takeDemand(tensor);
   if (demand.empty())
     return;
-  Value buffer = reserveResult(op, demand, host);
-  copy(getSessionBuffer(Storage::Variable, numbers.at(op.getVariableAttr().getAttr())), buffer, op);
-  fulfilFromBuffer(op, demand, buffer);
+  Value buffer = reserveResult(tensor, demand, host);
+  copy(source, buffer, tensor);
+  fulfilFromBuffer(tensor, demand, buffer);
+}
+
+void Fuser::planEffect(ReadOp op) {
+  planSnapshot(op, getSessionBuffer(Storage::Variable, numbers.at(op.getVariableAttr().getAttr())));
+}
+
+void Fuser::planEffect(plan::TakeOp op) { planSnapshot(op, op.getBuffer()); }
+
+void Fuser::planEffect(plan::PutOp op) {
+  Value value = op.getValue();
+  if (getSplatValue(value) || value.getDefiningOp<UndefinedOp>())
+    return writeWhole(value, op.getBuffer());
+  reserve(value, op.getBuffer());
+  copy(demandBuffer(value), op.getBuffer(), value);
 }
 
 void Fuser::planEffect(IsInitializedOp op) {
@@ -48,8 +63,7 @@ void Fuser::planEffect(AssignOp op) {
     variables.push_back(numbers.at(name.getAttr()));
   // What can fail comes before the first copy.
   for (auto [variable, value] : llvm::zip_equal(variables, op.getValues()))
-    plan::createReserve(host, getSessionBuffer(Storage::Variable, variable),
-                        timeline.getShape(value), getElementTypeOrSelf(value));
+    reserve(value, getSessionBuffer(Storage::Variable, variable));
   for (auto [variable, value] : llvm::zip_equal(variables, op.getValues()))
     copy(demandBuffer(value), getSessionBuffer(Storage::Variable, variable), value);
   plan::CommitOp::create(host, variables);
@@ -85,12 +99,11 @@ void Fuser::planEffect(ExternOp op) {
 }
 
 void Fuser::planEffect(ToScalarOp op) {
-  // The placeholder may be replaced before the end, so a cast holds on to it even for an `i1`.
   Value element = demandScalar(op.getInput());
-  Value scalar = op.getType().isIndex()
-                     ? arith::IndexCastOp::create(host, op.getType(), element).getResult()
-                     : arith::BitcastOp::create(host, op.getType(), element).getResult();
-  replacements.emplace_back(op, scalar);
+  if (op.getType().isIndex())
+    replacements.emplace_back(op, arith::IndexCastOp::create(host, op.getType(), element));
+  else
+    op.replaceAllUsesWith(element);
 }
 
 void Fuser::planEffect(func::ReturnOp op) {

@@ -20,13 +20,16 @@ Timeline::Timeline(func::FuncOp entry) {
   });
 
   Moment now;
+  DenseMap<Block *, int64_t> assignmentsByBlock;
   entry.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
     ops.push_back(op);
+    int64_t &assignments = assignmentsByBlock[op->getBlock()];
+    now.assignments = assignments;
     moments[op] = now;
-    if (isa<ScatterOp, UpdateSliceOp>(op))
-      overwritings.try_emplace(op->getOperand(0), now.position);
+    if (isa<ScatterOp, UpdateSliceOp>(op) || growsInPlace(op))
+      overwriters.try_emplace(op->getOperand(0), op);
     ++now.position;
-    now.assignments += isa<AssignOp>(op) && op->getParentOp() == entry;
+    assignments += isa<AssignOp, plan::PutOp, scf::WhileOp>(op);
     now.heavyOps += isa<DotOp, ReduceOp>(op);
 
     auto continuesEpilogue = [&](Value input) {
@@ -36,6 +39,12 @@ Timeline::Timeline(func::FuncOp entry) {
         (op->hasTrait<Elementwise>() && llvm::any_of(getInputs(op), continuesEpilogue)))
       epilogues.insert(op);
   });
+}
+
+bool Timeline::growsInPlace(Operation *op) {
+  auto concat = dyn_cast<ConcatOp>(op);
+  return concat && concat.getAxis() == 0 && op->getParentOfType<scf::WhileOp>() &&
+         cast<ShapedType>(op->getOperand(0).getType()).isDynamicDim(0);
 }
 
 void Timeline::learnSizes(Value tensor) {

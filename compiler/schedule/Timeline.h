@@ -8,7 +8,7 @@ namespace ingot {
 /// Where an op stands. Two moments tell what an op would be moved across.
 struct Moment {
   int64_t position = 0;
-  /// The number of assignments that came before it, not counting those in branches.
+  /// How often its own block may have replaced a variable or a carried tensor before it.
   int64_t assignments = 0;
   /// The number of dots and reductions that came before it.
   int64_t heavyOps = 0;
@@ -32,10 +32,10 @@ public:
   /// Whether `op` is a matrix product, or could be the end of one's epilogue.
   bool followsMatrixProduct(mlir::Operation *op) const { return epilogues.contains(op); }
 
-  /// The position of the first op that could change part of `tensor` in place, or else the highest.
-  int64_t getOverwriting(mlir::Value tensor) const {
-    return overwritings.lookup_or(tensor, INT64_MAX);
-  }
+  /// Whether `op` appends to its first input, which in a loop should stay where it is.
+  static bool growsInPlace(mlir::Operation *op);
+  /// The first op that could change part of `tensor` in place, or null.
+  mlir::Operation *getOverwriter(mlir::Value tensor) const { return overwriters.lookup(tensor); }
 
 private:
   void learnSizes(mlir::Value tensor);
@@ -44,7 +44,7 @@ private:
   llvm::DenseMap<mlir::Operation *, Moment> moments;
   llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value, 2>> learntSizes;
   llvm::DenseSet<mlir::Operation *> epilogues;
-  llvm::DenseMap<mlir::Value, int64_t> overwritings;
+  llvm::DenseMap<mlir::Value, mlir::Operation *> overwriters;
 };
 
 } // namespace ingot

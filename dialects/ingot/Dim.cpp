@@ -10,6 +10,8 @@ namespace ingot {
 
 /// How many ops one `Dim` looks through. Chains of index arithmetic can be as long as the graph.
 constexpr int decompositionBudget = 24;
+/// A longer sum stays opaque, since multiplying out one for each axis takes exponential time.
+constexpr size_t maxTerms = 2;
 
 static int64_t wrappingAdd(uint64_t lhs, uint64_t rhs) { return static_cast<int64_t>(lhs + rhs); }
 static int64_t wrappingMul(uint64_t lhs, uint64_t rhs) { return static_cast<int64_t>(lhs * rhs); }
@@ -17,6 +19,10 @@ static int64_t wrappingMul(uint64_t lhs, uint64_t rhs) { return static_cast<int6
 Dim::Dim(Value index) {
   int budget = decompositionBudget;
   *this = decompose(index, budget);
+  if (terms.size() > maxTerms) {
+    constantTerm = 0;
+    terms.assign(1, {1, {index}});
+  }
 }
 
 Dim Dim::decompose(Value index, int &budget) {

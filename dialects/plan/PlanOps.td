@@ -14,7 +14,7 @@ def Plan_Dialect : Dialect {
     An entry is a function without arguments or results. It names buffers, makes them large enough,
     and runs kernels on them. Scalars stay in registers: the host computes them with `ingot`'s
     elementwise ops on single elements and sizes with `arith`, and kernels use them directly.
-    `ingot.check` and `scf.if` keep their meaning.
+    `ingot.check` keeps its meaning, and branches and loops are `scf`, carrying scalars alone.
   }];
   let dependentDialects = ["::ingot::IngotDialect", "::mlir::LLVM::LLVMDialect"];
   let useDefaultTypePrinterParser = 1;
@@ -70,19 +70,42 @@ defvar sizesMethods = [{ Shape getShape() { return getDims(getStaticSizes(), get
 
 def Plan_ReserveOp : Plan_Op<"reserve", [MemoryEffects<[MemWrite]>]> {
   let summary = "makes a buffer large enough for a tensor, losing its contents if it grows";
-  let description = [{ It fails if memory runs out, or the call has been cancelled. }];
-  let arguments = !con((ins Plan_Buffer:$buffer), sizesArguments, (ins TypeAttr:$elementType));
-  let assemblyFormat = !strconcat("$buffer ", sizesSyntax, " attr-dict `:` $elementType");
+  let description = [{
+    With `keeping` the contents stay, and growing step by step takes linear time. It fails if memory
+    runs out, and may if the call has been cancelled.
+  }];
+  let arguments = !con((ins Plan_Buffer:$buffer), sizesArguments,
+                       (ins TypeAttr:$elementType, UnitAttr:$keeping));
+  let assemblyFormat = !strconcat("$buffer (`keeping` $keeping^)? ", sizesSyntax,
+                                  " attr-dict `:` $elementType");
   let extraClassDeclaration = sizesMethods;
 }
 
-def Plan_CopyOp : Plan_Op<"copy", [MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "copies a whole tensor; most are elided by merging the two buffers";
+class Plan_TransferOp<string mnemonic, string meaning>
+    : Plan_Op<mnemonic, [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = meaning;
   let arguments = !con((ins Plan_Buffer:$source, Plan_Buffer:$target), sizesArguments,
                        (ins TypeAttr:$elementType));
   let assemblyFormat = !strconcat("$source `to` $target ", sizesSyntax,
                                   " attr-dict `:` $elementType");
   let extraClassDeclaration = sizesMethods;
+}
+
+def Plan_CopyOp : Plan_TransferOp<"copy", "copies a whole tensor; most are elided">;
+def Plan_MoveOp : Plan_TransferOp<"move",
+    "hands a tensor from one temporary to another by exchanging their storage">;
+
+def Plan_PutOp : Plan_Op<"put", [MemoryEffects<[MemWrite]>]> {
+  let summary = "before fusion: leaves a tensor in a buffer, to cross the edge of a loop or branch";
+  let arguments = (ins AnyRankedTensor:$value, Plan_Buffer:$buffer);
+  let assemblyFormat = "$value `into` $buffer attr-dict `:` type($value)";
+}
+
+def Plan_TakeOp : Plan_Op<"take", [MemoryEffects<[MemRead]>, Plan_Sized]> {
+  let summary = "before fusion: the tensor that was last put into a buffer";
+  let arguments = (ins Plan_Buffer:$buffer, Variadic<Index>:$sizes);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = "$buffer (` ` `[` $sizes^ `]`)? attr-dict `:` type($result)";
 }
 
 def Plan_TensorOp : Plan_Op<"tensor", [Pure, Plan_Sized]> {
@@ -120,6 +143,11 @@ def Plan_CommitOp : Plan_Op<"commit", [MemoryEffects<[MemWrite]>]> {
   let description = [{ Nothing can fail between the update's first store and this op. }];
   let arguments = (ins DenseI64ArrayAttr:$variables);
   let assemblyFormat = "$variables attr-dict";
+}
+
+def Plan_PollOp : Plan_Op<"poll", [MemoryEffects<[MemWrite]>]> {
+  let summary = "starts a loop's round, and now and then fails if the call should end";
+  let assemblyFormat = "attr-dict";
 }
 
 def Plan_CallOp : Plan_Op<"call", [MemoryEffects<[MemRead, MemWrite]>, AttrSizedOperandSegments]> {

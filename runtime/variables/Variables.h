@@ -3,6 +3,7 @@
 
 #include "runtime/Manifest.h"
 #include "runtime/memory/Memory.h"
+#include "runtime/support/Tensors.h"
 #include "runtime/variables/AccessLock.h"
 
 namespace ingot::runtime {
@@ -10,7 +11,11 @@ namespace ingot::runtime {
 /// The members are in the manifest's order, and `lock` guards them.
 struct Variables {
   Variables(const Manifest &manifest, Memory &memory)
-      : specs(manifest.variables), buffers(memory, specs.size()), initialized(specs.size()) {}
+      : specs(manifest.variables), buffers(memory, specs.size()), initialized(specs.size()) {
+    // Generated code may load from a variable before it checks that the variable has a value.
+    for (size_t index = 0; index < specs.size(); ++index)
+      buffers.reserve(index, checkedByteCount(specs[index].shape, specs[index].type));
+  }
 
   /// A view of a variable that is initialized.
   IngotTensor value(size_t index) const {

@@ -29,3 +29,22 @@ func.func @a_large_slot_is_kept_for_a_large_tensor(%in: !plan.buffer) {
   plan.copy %in to %small [10] : f32
   return
 }
+
+// CHECK-LABEL: @what_a_loop_reads_lives_until_it_ends
+//  CHECK-NEXT:   plan.buffer temporary 0
+//  CHECK-NEXT:   plan.buffer temporary 1
+func.func @what_a_loop_reads_lives_until_it_ends(%again: i1, %in: !plan.buffer, %out: !plan.buffer) {
+  %outer = plan.buffer temporary
+  %inner = plan.buffer temporary
+  plan.reserve %outer [8] : f32
+  plan.copy %in to %outer [8] : f32
+  scf.while : () -> () {
+    scf.condition(%again)
+  } do {
+    plan.copy %outer to %out [8] : f32
+    plan.reserve %inner [8] : f32
+    plan.copy %in to %inner [8] : f32
+    scf.yield
+  }
+  return
+}

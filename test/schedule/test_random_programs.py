@@ -164,7 +164,7 @@ def test_random_program(seed):
         graph.grow()
     names = list(graph.values)
     wanted = {str(name): graph.values[name] for name in graph.random.choice(names, 6)}
-    wanted |= {name: graph.values[name] for name in names[-3:]} | graph.variables
+    wanted |= {name: graph.values[name] for name in names[-3:]}
 
     entries = {"run": entry(graph.feeds, wanted, graph.effects)}
     with load(program(graph.statements, entries)) as session:
@@ -172,3 +172,5 @@ def test_random_program(seed):
             session.run("run", *graph.feeds.values()), wanted.items(), strict=True
         ):
             np.testing.assert_array_equal(got, np.asarray(want), name, strict=True)
+        for name, want in graph.variables.items():
+            np.testing.assert_array_equal(session.get_variable(name), want, name, strict=True)

@@ -1,7 +1,7 @@
 // Writes loops and memory accesses for the CPU, at any vector width.
 #pragma once
 
-#include "dialects/ingot/DimBuilder.h"
+#include "dialects/ingot/ControlFlow.h"
 
 namespace ingot {
 
@@ -16,8 +16,6 @@ struct Stretch {
   Dim begin, end;
   int64_t lanes;
 };
-
-using Values = llvm::SmallVector<mlir::Value>;
 
 /// A value of one lane is a scalar. Where a scalar meets vectors, it stands for every lane.
 class CodeBuilder : public DimBuilder {

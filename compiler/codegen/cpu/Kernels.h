@@ -22,6 +22,11 @@ void emitLoopKernel(const KernelContext &context, plan::KernelOp kernel);
 void emitContractionKernel(const KernelContext &context, plan::KernelOp kernel,
                            const plan::Contraction &contraction);
 
+/// `count`, or 0 if a nest of loops has no points: its outer loops may be long all the same.
+inline Dim unlessEmpty(CodeBuilder &b, llvm::ArrayRef<Dim> extents, const Dim &count) {
+  return b.select(b.equal(product(extents), 0), 0, count);
+}
+
 /// The extents of a reduction's loops at a point of its kernel.
 Shape getReducedExtents(CodeBuilder &b, plan::ReduceOp reduce, llvm::ArrayRef<Dim> point);
 

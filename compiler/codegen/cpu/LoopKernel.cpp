@@ -9,6 +9,8 @@ namespace ingot {
 
 /// In instructions on single elements. A task should take some microseconds.
 constexpr int64_t workPerTask = int64_t{1} << 17;
+/// In a loop, the host does this much by itself, since a launch would take as long.
+constexpr int64_t inlineWork = 256;
 /// What it costs to bring one lane into place, and to merge the lanes of a reduction.
 constexpr double laneCost = 2;
 constexpr double mergeCost = 12;
@@ -96,7 +98,9 @@ void LoopKernelEmitter::emit() {
       return emitSharedLoop(loop, work);
     work = workInLoop;
   }
-  context.emitTasks(1, 0, [&](const Dim &, Value) { emitInside({}); });
+  if (kernel->getParentOfType<scf::WhileOp>() && work.getConstantOr(INT64_MAX) <= inlineWork)
+    return emitInside({});
+  context.emitTasks(unlessEmpty(b, extents, 1), 0, [&](const Dim &, Value) { emitInside({}); });
 }
 
 /// The shared loop is cut into chunks. A task runs one chunk at one point of the loops around it,
@@ -110,7 +114,7 @@ void LoopKernelEmitter::emitSharedLoop(size_t shared, const Dim &workPerRound) {
 
   Shape grid(ArrayRef(extents).take_front(shared));
   grid.push_back(b.ceilDiv(extent, chunk));
-  Dim chunks = b.select(b.equal(product(extents), 0), 0, product(grid));
+  Dim chunks = unlessEmpty(b, extents, product(grid));
   Dim chunksPerTask = shared == 0 ? Dim(1) : b.max(b.floorDiv(roundsPerTask, extent), 1);
 
   context.emitTasks(b.ceilDiv(chunks, chunksPerTask), 0, [&](const Dim &task, Value) {

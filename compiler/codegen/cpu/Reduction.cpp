@@ -120,10 +120,11 @@ Values ReductionEmitter::emitLoops(Shape point, ValueRange states) {
   size_t loop = point.size() - outer.point.size();
   point.emplace_back();
   if (loop + 1 < extents.size())
-    return b.loop(0, extents[loop], 1, states, [&](const Dim &position, ValueRange carried) {
-      point.back() = position;
-      return emitLoops(point, carried);
-    });
+    return b.loop(0, unlessEmpty(b, ArrayRef(extents).drop_front(loop + 1), extents[loop]), 1,
+                  states, [&](const Dim &position, ValueRange carried) {
+                    point.back() = position;
+                    return emitLoops(point, carried);
+                  });
 
   Values next;
   size_t stateSize = states.size() / stretches.size();

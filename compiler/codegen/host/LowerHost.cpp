@@ -17,6 +17,9 @@ namespace ingot {
 /// Some of LLVM's passes take more than linear time, and host code this long gains little from
 /// them.
 constexpr size_t maxOptimizedSteps = 4000;
+/// For rounds that launch no kernel and call no routine.
+constexpr int64_t roundsPerPoll = 1024;
+constexpr double smallTensor = 1024;
 
 static IngotElementType describeElement(Type type) {
   enum Code : uint8_t { Signed = 0, Unsigned = 1, Float = 2, Bfloat = 4, Bool = 6 };
@@ -43,13 +46,17 @@ private:
   void lower(plan::IsInitializedOp op);
   void lower(plan::CommitOp op);
   void lower(plan::ReserveOp op);
+  void lower(plan::MoveOp op);
+  void lower(plan::PollOp op);
   void lower(plan::LaunchOp op);
   void lower(plan::CallOp op);
   void lower(CheckOp op);
   void lower(func::ReturnOp op) { func::ReturnOp::create(b, b.integer(IngotOk, 32)); }
 
   Value getFeed(int64_t number);
+  Value getHome(Value buffer);
   Value getBuffer(Value buffer);
+  void declareLocals(ArrayRef<Operation *> steps);
   Value getData(Value buffer);
   Value allocate(size_t bytes);
   template <typename Structure>
@@ -57,8 +64,11 @@ private:
   Value describeTensors(ValueRange values);
   /// Leaves the builder where a failure is handled, which must end with `leave`.
   void branchOnFailure(Value succeeded);
+  /// Leaves the builder in a block that runs only if `condition` does not hold.
+  void branchUnless(Value condition);
   void leave(Value status);
   void requireOk(Value status);
+  void pollSoon();
 
   HostBuilder &b;
   func::FuncOp entry;
@@ -67,6 +77,11 @@ private:
   /// Stack memory for the arguments of one step at a time.
   LLVM::AllocaOp frame;
   size_t frameUsed = 0, frameSize = 0;
+  /// For each slot that is moved, a local that says which of the session's buffers it has now. Each
+  /// call starts from the same ones, so equal calls need equal capacities.
+  DenseMap<uint64_t, Value> movedSlots;
+  /// If there are loops, a local that counts the rounds until the next poll.
+  Value countdown;
   /// Takes a status and a site.
   Block *failure = nullptr;
 };
@@ -75,8 +90,20 @@ Value EntryLowering::getFeed(int64_t number) {
   return b.offset(b.loadPointer(call, offsetof(IngotCall, feeds)), number * sizeof(IngotTensor));
 }
 
+static uint64_t getNumber(Value buffer) {
+  return *buffer.getDefiningOp<plan::BufferOp>().getNumber();
+}
+
 /// The `IngotBuffer` of a buffer that can be written.
 Value EntryLowering::getBuffer(Value buffer) {
+  bool isTemporary =
+      buffer.getDefiningOp<plan::BufferOp>().getStorage() == plan::Storage::Temporary;
+  Value local = isTemporary ? movedSlots.lookup(getNumber(buffer)) : Value();
+  return local ? b.loadPointer(local, 0) : getHome(buffer);
+}
+
+/// The one that it has when a call starts.
+Value EntryLowering::getHome(Value buffer) {
   auto op = buffer.getDefiningOp<plan::BufferOp>();
   auto number = static_cast<int64_t>(*op.getNumber());
   size_t table = offsetof(IngotCall, temporaries);
@@ -151,6 +178,13 @@ void EntryLowering::branchOnFailure(Value succeeded) {
   b.setInsertionPointToEnd(handler);
 }
 
+void EntryLowering::branchUnless(Value condition) {
+  branchOnFailure(condition);
+  Block *rare = b.getInsertionBlock();
+  cf::BranchOp::create(b, rare->getSinglePredecessor()->getSuccessor(0));
+  b.setInsertionPointToStart(rare);
+}
+
 void EntryLowering::leave(Value status) {
   cf::BranchOp::create(b, failure, ValueRange{status, b.getSite()});
 }
@@ -159,6 +193,12 @@ void EntryLowering::requireOk(Value status) {
   branchOnFailure(
       arith::CmpIOp::create(b, arith::CmpIPredicate::eq, status, b.integer(IngotOk, 32)));
   leave(status);
+}
+
+/// After a step that may have taken long.
+void EntryLowering::pollSoon() {
+  if (countdown)
+    b.store(b.integer(1), countdown, 0);
 }
 
 void EntryLowering::lower(plan::FeedSizeOp op) {
@@ -193,7 +233,28 @@ void EntryLowering::lower(plan::ReserveOp op) {
         arith::CmpIOp::create(b, arith::CmpIPredicate::eq, product.getHigh(), b.integer(0));
     bytes = arith::SelectOp::create(b, fits, product.getLow(), b.integer(-1));
   }
-  requireOk(b.callRuntime("ingot_reserve", {call, getBuffer(op.getBuffer()), bytes}, true));
+  Value buffer = getBuffer(op.getBuffer());
+  // Loops poll by themselves, so there a call is worth avoiding, unless the tensor dwarfs it.
+  if (op.getKeeping() || (countdown && plan::estimate(product(op.getShape())) <= smallTensor)) {
+    Value capacity = b.load(b.getI64Type(), buffer, offsetof(IngotBuffer, capacity));
+    branchUnless(arith::CmpIOp::create(b, arith::CmpIPredicate::ule, bytes, capacity));
+  }
+  requireOk(b.callRuntime(op.getKeeping() ? "ingot_grow" : "ingot_reserve", {call, buffer, bytes},
+                          /*canFail=*/true));
+}
+
+void EntryLowering::lower(plan::MoveOp op) {
+  Value source = getBuffer(op.getSource());
+  b.store(getBuffer(op.getTarget()), movedSlots.at(getNumber(op.getSource())), 0);
+  b.store(source, movedSlots.at(getNumber(op.getTarget())), 0);
+}
+
+void EntryLowering::lower(plan::PollOp op) {
+  Value left = arith::SubIOp::create(b, b.load(b.getI64Type(), countdown, 0), b.integer(1));
+  b.store(left, countdown, 0);
+  branchUnless(arith::CmpIOp::create(b, arith::CmpIPredicate::ne, left, b.integer(0)));
+  b.store(b.integer(roundsPerPoll), countdown, 0);
+  requireOk(b.callRuntime("ingot_poll", call, /*canFail=*/true));
 }
 
 void EntryLowering::lower(plan::LaunchOp op) {
@@ -203,6 +264,7 @@ void EntryLowering::lower(plan::LaunchOp op) {
     b.store(argument, arguments, number * sizeof(int64_t));
   Value kernel = b.getFunctionAddress(op.getKernel());
   b.callRuntime("ingot_launch", {call, b.getSite(), kernel, arguments, b.asInteger(op.getCount())});
+  pollSoon();
 }
 
 void EntryLowering::lower(plan::CallOp op) {
@@ -228,6 +290,7 @@ void EntryLowering::lower(plan::CallOp op) {
                            b.integer(std::ssize(op.getOutputs()), 32)},
                           /*canFail=*/true));
   b.setInsertionPoint(op);
+  pollSoon();
   for (auto [size, address] : llvm::zip_equal(op.getSizes(), sizeAddresses))
     size.replaceAllUsesWith(b.loadIndex(address, 0));
 }
@@ -237,6 +300,22 @@ void EntryLowering::lower(CheckOp op) {
   b.callRuntime("ingot_fail", {call, b.getText(op.getMessage()), describeTensors(op.getValues()),
                                b.integer(std::ssize(op.getValues()), 32)});
   leave(b.integer(op.getStatus(), 32));
+}
+
+void EntryLowering::declareLocals(ArrayRef<Operation *> steps) {
+  auto declare = [&](Value initial) {
+    Value local = LLVM::AllocaOp::create(b, b.getPointerType(), initial.getType(), b.integer(1));
+    b.store(initial, local, 0);
+    return local;
+  };
+  for (Operation *step : steps) {
+    if (isa<plan::PollOp>(step) && !countdown)
+      countdown = declare(b.integer(roundsPerPoll));
+    if (auto move = dyn_cast<plan::MoveOp>(step))
+      for (Value buffer : {move.getSource(), move.getTarget()})
+        if (!movedSlots.contains(getNumber(buffer)))
+          movedSlots[getNumber(buffer)] = declare(getHome(buffer));
+  }
 }
 
 void EntryLowering::run() {
@@ -252,6 +331,7 @@ void EntryLowering::run() {
   b.setInsertionPointToStart(&entry.front());
   frame =
       LLVM::AllocaOp::create(b, b.getPointerType(), b.getI8Type(), b.integer(0), alignof(int64_t));
+  declareLocals(steps);
   failure = b.createBlock(&entry.getBody(), entry.end(), {b.getI32Type(), b.getPointerType()},
                           {entry.getLoc(), entry.getLoc()});
   b.callRuntime("ingot_blame", {call, failure->getArgument(1)});
@@ -264,15 +344,15 @@ void EntryLowering::run() {
     frameUsed = 0;
     llvm::TypeSwitch<Operation *>(step)
         .Case<plan::AddressOp, plan::FeedSizeOp, plan::FetchSizesOp, plan::IsInitializedOp,
-              plan::CommitOp, plan::ReserveOp, plan::LaunchOp, plan::CallOp, CheckOp,
-              func::ReturnOp>([&](auto op) { lower(op); });
+              plan::CommitOp, plan::ReserveOp, plan::MoveOp, plan::PollOp, plan::LaunchOp,
+              plan::CallOp, CheckOp, func::ReturnOp>([&](auto op) { lower(op); });
     step->erase();
   }
 
   b.setInsertionPoint(frame);
   frame.getArraySizeMutable().assign(b.integer(static_cast<int64_t>(frameSize)));
   entry->setAttr("llvm.linkage", b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));
-  if (steps.size() > maxOptimizedSteps)
+  if (steps.size() > maxOptimizedSteps && !countdown)
     entry->setAttr("passthrough", b.getStrArrayAttr({"noinline", "optnone"}));
 }
 
