@@ -1,11 +1,15 @@
 // Folding and sharing feed each other, so one walk does both: by the time it reaches an op, that
 // op's operands are final.
 
+#include "compiler/simplify/Conditions.h"
+#include "compiler/simplify/Effects.h"
+#include "compiler/simplify/LoopBounds.h"
 #include "compiler/simplify/Passes.h"
 #include "compiler/simplify/StaticSizes.h"
 #include "dialects/ingot/DimBuilder.h"
 
 #include "llvm/ADT/ScopedHashTable.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -38,16 +42,27 @@ struct EqualOps : llvm::DenseMapInfo<Operation *> {
 
 class Folder {
 public:
-  void visit(Block &block);
+  /// `condition`, if not null, has the value `holds` in `block`.
+  void visit(Block &block, Value condition = {}, bool holds = false);
 
 private:
+  void assume(Value condition, bool holds);
+  std::optional<bool> evaluate(Value condition) const;
+  LogicalResult resolve(Operation *op);
+  void useKnownConditions(Operation *op);
   void visit(Operation *op);
   void visit(CheckOp op);
+  void visit(WhileOp op);
+  void visit(scf::IfOp op);
+  bool followsFromLoops(Value condition) const;
   LogicalResult fold(Operation *op);
   void share(Operation *op);
 
   llvm::ScopedHashTable<Operation *, Operation *, EqualOps> available;
-  llvm::ScopedHashTable<Value, bool> checked;
+  /// What the checks so far, and the branches and loops around, have shown.
+  llvm::ScopedHashTable<Value, std::optional<bool>> conditions;
+  /// For the counted loops around, how many rounds are left, which is not negative.
+  SmallVector<Dim, 0> roundsLeft;
   /// Behind a check that always fails, sizes may contradict each other, and must stay out of types.
   bool isReachable = true;
 };
@@ -70,44 +85,112 @@ static void resolveBranch(scf::IfOp op, bool condition) {
   }
 }
 
-void Folder::visit(Block &block) {
-  llvm::ScopedHashTableScope opScope(available);
-  llvm::ScopedHashTableScope checkScope(checked);
-  bool wasReachable = isReachable;
-  for (auto next = block.begin(); next != block.end();) {
-    auto branch = dyn_cast<scf::IfOp>(*next);
-    if (auto known = branch ? getKnownCondition(branch.getCondition()) : std::nullopt) {
-      resolveBranch(branch, *known);
-      next = block.getOperations().erase(next);
-    } else {
-      visit(&*next++);
-    }
+static void skipLoop(WhileOp op) {
+  OpBuilder builder(op->getBlock(), std::next(op->getIterator()));
+  op.getRounds().replaceAllUsesWith(arith::ConstantIndexOp::create(builder, op.getLoc(), 0));
+  op.getFinals().replaceAllUsesWith(op.getInitial());
+}
+
+void Folder::assume(Value condition, bool holds) {
+  conditions.insert(condition, holds);
+  if (Value opposite = getNegated(condition))
+    conditions.insert(opposite, !holds);
+}
+
+std::optional<bool> Folder::evaluate(Value condition) const {
+  std::optional<bool> constant = getKnownCondition(condition);
+  return constant ? constant : conditions.lookup(condition);
+}
+
+/// Succeeds if what follows `op` now does its work.
+LogicalResult Folder::resolve(Operation *op) {
+  if (auto loop = dyn_cast<WhileOp>(op); loop && evaluate(loop.getCondition()) == false) {
+    skipLoop(loop);
+    return success();
   }
-  isReachable = wasReachable;
+  auto branch = dyn_cast<scf::IfOp>(op);
+  std::optional<bool> known = branch ? evaluate(branch.getCondition()) : std::nullopt;
+  if (known)
+    resolveBranch(branch, *known);
+  return success(known.has_value());
+}
+
+void Folder::visit(Block &block, Value condition, bool holds) {
+  llvm::ScopedHashTableScope opScope(available);
+  llvm::ScopedHashTableScope conditionScope(conditions);
+  llvm::SaveAndRestore reachability(isReachable);
+  if (condition)
+    assume(condition, holds);
+  for (auto next = block.begin(); next != block.end();) {
+    if (succeeded(resolve(&*next)))
+      next = block.getOperations().erase(next);
+    else
+      visit(&*next++);
+  }
+}
+
+void Folder::useKnownConditions(Operation *op) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    std::optional<bool> known = conditions.lookup(operand.get());
+    if (!known || getKnownCondition(operand.get()))
+      continue;
+    OpBuilder builder(op);
+    auto constant = arith::ConstantOp::create(builder, op->getLoc(), builder.getBoolAttr(*known));
+    operand.set(constant);
+    share(constant);
+  }
+}
+
+bool Folder::followsFromLoops(Value condition) const {
+  std::optional<Dim> margin = roundsLeft.empty() ? std::nullopt : findMargin(condition);
+  return margin && llvm::any_of(roundsLeft,
+                                [&](const Dim &left) { return (*margin - left).isNonNegative(); });
 }
 
 void Folder::visit(Operation *op) {
   if (auto check = dyn_cast<CheckOp>(op))
     return visit(check);
-  for (Region &region : op->getRegions())
-    for (Block &block : region)
-      visit(block);
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return visit(branch);
+  if (auto loop = dyn_cast<WhileOp>(op))
+    return visit(loop);
+  useKnownConditions(op);
   if (op->getNumRegions() > 0 || op->getNumResults() == 0 || !isMemoryEffectFree(op))
     return;
+
+  if (auto comparison = dyn_cast<arith::CmpIOp>(op); comparison && followsFromLoops(comparison))
+    return assume(comparison, true);
+  if (auto dim = dyn_cast<DimOp>(op))
+    dim.getInputMutable().set(getSizeSource(dim.getInput(), dim.getAxis()));
   if (isReachable && op->hasTrait<Sized>())
     makeSizesStatic(op);
-  if (failed(fold(op)))
+  if (failed(fold(op)) && !isFreshStorage(op))
     share(op);
 }
 
+void Folder::visit(scf::IfOp op) {
+  visit(*op.thenBlock(), op.getCondition(), true);
+  if (op.elseBlock())
+    visit(*op.elseBlock(), op.getCondition(), false);
+}
+
+void Folder::visit(WhileOp op) {
+  std::optional<Dim> left = findRoundsLeft(op);
+  useKnownConditions(op);
+  if (left)
+    roundsLeft.push_back(*left);
+  visit(*op.getBody(), op.getCondition(), true);
+  if (left)
+    roundsLeft.pop_back();
+}
+
 void Folder::visit(CheckOp op) {
-  Value condition = op.getCondition();
-  std::optional<bool> known = getKnownCondition(condition);
-  if (known == true || checked.lookup(condition)) {
+  std::optional<bool> known = evaluate(op.getCondition());
+  if (known == true) {
     op.erase();
     return;
   }
-  checked.insert(condition, true);
+  assume(op.getCondition(), true);
   if (known == false)
     isReachable = false;
 }

@@ -1,6 +1,8 @@
 // Follows what is known about each variable through a function. A call has the variables that it
 // writes to itself, and a variable never loses its value.
 
+#include "compiler/simplify/Conditions.h"
+#include "compiler/simplify/Effects.h"
 #include "compiler/simplify/Passes.h"
 
 #include "llvm/ADT/ScopedHashTable.h"
@@ -13,8 +15,6 @@ namespace ingot {
 #include "compiler/simplify/Passes.h.inc"
 
 namespace {
-
-using Variables = llvm::SetVector<StringAttr>;
 
 class Forwarder {
 public:
@@ -29,6 +29,7 @@ private:
   void visit(IsInitializedOp op);
   void visit(AssignOp op);
   void visit(scf::IfOp op);
+  void visit(WhileOp op);
 
   /// The present values; null if unknown.
   llvm::ScopedHashTable<StringAttr, Value> contents;
@@ -61,9 +62,8 @@ Variables Forwarder::visitScope(Block &block, Value condition, bool holds) {
 }
 
 void Forwarder::assume(Value condition, bool holds) {
-  auto negation = condition.getDefiningOp<arith::XOrIOp>();
-  if (negation && matchPattern(negation.getRhs(), m_One())) {
-    condition = negation.getLhs();
+  if (Value opposite = getNegated(condition)) {
+    condition = opposite;
     holds = !holds;
   }
   if (auto test = condition.getDefiningOp<IsInitializedOp>(); test && holds)
@@ -72,7 +72,8 @@ void Forwarder::assume(Value condition, bool holds) {
 
 void Forwarder::visit(Operation *op) {
   llvm::TypeSwitch<Operation *>(op)
-      .Case<ReadOp, IsInitializedOp, AssignOp, scf::IfOp>([&](auto typed) { visit(typed); })
+      .Case<ReadOp, IsInitializedOp, AssignOp, scf::IfOp, WhileOp>(
+          [&](auto typed) { visit(typed); })
       .Case([&](CheckOp check) { assume(check.getCondition(), true); });
 }
 
@@ -114,6 +115,13 @@ void Forwarder::visit(scf::IfOp op) {
       initialized.insert(variable);
   for (StringAttr variable : ArrayRef(assigned).drop_front(assignedBefore))
     contents.insert(variable, Value());
+}
+
+/// A write anywhere in the body reaches all of the next round, and there may be no round at all.
+void Forwarder::visit(WhileOp op) {
+  for (StringAttr variable : findAssignedVariables(op))
+    contents.insert(variable, Value());
+  visitScope(*op.getBody(), op.getCondition(), true);
 }
 
 } // namespace ingot

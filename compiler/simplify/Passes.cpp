@@ -6,15 +6,28 @@ using namespace mlir;
 
 namespace ingot {
 
+static void addCleanup(OpPassManager &manager) {
+  manager.addPass(createFold());
+  manager.addPass(createRemoveDeadCode());
+}
+
 void addSimplifyPasses(OpPassManager &moduleManager) {
   OpPassManager &manager = moduleManager.nest<func::FuncOp>();
   manager.addPass(createForwardState());
-  manager.addPass(createFold());
-  // What follows counts users.
-  manager.addPass(createRemoveDeadCode());
+  addCleanup(manager);
+
+  manager.addPass(createForwardLists());
+  manager.addPass(createBypassRegions());
+  manager.addPass(createFlattenBranches());
+  addCleanup(manager);
+
+  // This counts users, and leaves less for hoisting to store.
   manager.addPass(createPrepareFusion());
-  manager.addPass(createFold());
-  manager.addPass(createRemoveDeadCode());
+  addCleanup(manager);
+
+  manager.addPass(createCheckVariablesEarly());
+  manager.addPass(createHoistInvariants());
+  addCleanup(manager);
 }
 
 } // namespace ingot

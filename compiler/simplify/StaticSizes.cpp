@@ -78,7 +78,8 @@ static void changeResultShape(Operation *op, ArrayRef<int64_t> shape) {
 
 void makeSizesStatic(Operation *op) {
   auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
-  if (!type)
+  // A list fixes the type of its elements, and `undefined` stands in for a value of a given type.
+  if (!type || isa<ListGetOp, UndefinedOp>(op))
     return;
   SmallVector<int64_t> shape = getStatics(getDims(type.getShape(), getResultSizes(op)));
   bool changesType = ArrayRef(shape) != type.getShape() && isPlausible(shape);

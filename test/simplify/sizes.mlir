@@ -51,3 +51,36 @@ func.func @impossible_size_stays_out_of_the_types(%x: tensor<8xf32>) -> tensor<?
   %y = ingot.reshape %x [%n] : tensor<8xf32> -> tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// CHECK-LABEL: @only_a_varying_axis_has_a_size_of_its_own
+//       CHECK:   %{{.+}}, %[[FINAL:.+]] = ingot.while
+//   CHECK-DAG:   %[[ROWS:.+]] = ingot.dim %arg0, 0
+//   CHECK-DAG:   %[[COLUMNS:.+]] = ingot.dim %[[FINAL]], 1
+//       CHECK:   return %[[ROWS]], %[[COLUMNS]]
+func.func @only_a_varying_axis_has_a_size_of_its_own(%x: tensor<?x?xf32>, %wider: tensor<?x?xf32>,
+                                                     %go: i1) -> (index, index) {
+  %rounds, %y = ingot.while %go (%x) varying [[1]] : tensor<?x?xf32> {
+  ^bb0(%round: index, %carried: tensor<?x?xf32>):
+    ingot.next %go, %wider : tensor<?x?xf32>
+  }
+  %rows = ingot.dim %y, 0 : tensor<?x?xf32>
+  %columns = ingot.dim %y, 1 : tensor<?x?xf32>
+  return %rows, %columns : index, index
+}
+
+// CHECK-LABEL: @loops_and_lists_keep_their_types
+//       CHECK:   ingot.list_get {{.*}} : !ingot.list<tensor<?xf32>>
+//       CHECK:     ingot.neg {{.*}} : tensor<3xf32>
+//       CHECK:     ingot.next {{.*}} : tensor<?xf32>
+func.func @loops_and_lists_keep_their_types(%list: !ingot.list<tensor<?xf32>>, %slot: index,
+                                            %go: i1) -> tensor<?xf32> {
+  %n = arith.constant 3 : index
+  %x = ingot.list_get %list at %slot [%n] : !ingot.list<tensor<?xf32>>
+  %rounds, %y = ingot.while %go (%x) varying [[]] : tensor<?xf32> {
+  ^bb0(%round: index, %carried: tensor<?xf32>):
+    %size = ingot.dim %carried, 0 : tensor<?xf32>
+    %negated = ingot.neg %carried [%size] : tensor<?xf32>
+    ingot.next %go, %negated : tensor<?xf32>
+  }
+  return %y : tensor<?xf32>
+}

@@ -1,0 +1,86 @@
+// Finds the values that pass through a loop or a branch for nothing, and sends their users to the
+// source. Inner ops come first, so a value that no level of a nest changes is found in one walk.
+
+#include "compiler/simplify/Passes.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+#define GEN_PASS_DEF_BYPASSREGIONS
+#include "compiler/simplify/Passes.h.inc"
+
+static bool isOutside(Value value, Operation *op) {
+  return !op->isAncestor(value.getParentBlock()->getParentOp());
+}
+
+/// Whether `value` is undefined, and has no run-time size that a user could rely on.
+static bool isPlaceholder(Value value) {
+  auto undefined = value.getDefiningOp<UndefinedOp>();
+  return undefined &&
+         llvm::all_of(undefined.getSizes(), [](Value size) { return isZeroInteger(size); });
+}
+
+/// Constants and empty lists are often made anew in each region.
+static bool areEqual(Value lhs, Value rhs) {
+  Attribute constant;
+  if (matchPattern(lhs, m_Constant(&constant))) {
+    Attribute other;
+    return matchPattern(rhs, m_Constant(&other)) && constant == other;
+  }
+  return lhs == rhs || (lhs.getDefiningOp<EmptyListOp>() && rhs.getDefiningOp<EmptyListOp>());
+}
+
+/// A value from before `branch` that serves for both sides; or null.
+static Value findCommonValue(scf::IfOp branch, Value onTrue, Value onFalse) {
+  for (auto [one, other] : {std::pair(onTrue, onFalse), std::pair(onFalse, onTrue)})
+    if (isOutside(one, branch) && (areEqual(one, other) || isPlaceholder(other)))
+      return one;
+  return {};
+}
+
+static void bypass(scf::IfOp branch) {
+  DenseMap<std::pair<Value, Value>, Value> twins;
+  for (OpResult result : branch.getResults()) {
+    Value onTrue = branch.thenYield()->getOperand(result.getResultNumber());
+    Value onFalse = branch.elseYield()->getOperand(result.getResultNumber());
+    if (Value common = findCommonValue(branch, onTrue, onFalse))
+      result.replaceAllUsesWith(common);
+    else if (auto [twin, isNew] = twins.try_emplace({onTrue, onFalse}, result); !isNew)
+      result.replaceAllUsesWith(twin->second);
+  }
+}
+
+static void bypass(WhileOp loop) {
+  DenseMap<std::tuple<Value, Value, Attribute>, size_t> twins;
+  for (auto [number, carried] : llvm::enumerate(loop.getCarried())) {
+    Value initial = loop.getInitial()[number];
+    Value next = loop.getNext().getValues()[number];
+    Value result = loop.getFinals()[number];
+    if (next == carried || areEqual(next, initial)) {
+      carried.replaceAllUsesWith(initial);
+      result.replaceAllUsesWith(initial);
+      continue;
+    }
+    auto [twin, isNew] = twins.try_emplace({initial, next, loop.getVarying()[number]}, number);
+    if (!isNew) {
+      carried.replaceAllUsesWith(loop.getCarried()[twin->second]);
+      result.replaceAllUsesWith(loop.getFinals()[twin->second]);
+    }
+  }
+}
+
+namespace {
+
+struct BypassRegionsPass : impl::BypassRegionsBase<BypassRegionsPass> {
+  void runOnOperation() override {
+    getOperation().walk([](Operation *op) {
+      llvm::TypeSwitch<Operation *>(op).Case<scf::IfOp, WhileOp>([](auto typed) { bypass(typed); });
+    });
+  }
+};
+
+} // namespace
+} // namespace ingot
