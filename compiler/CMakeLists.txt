@@ -3,6 +3,7 @@ add_subdirectory(data)
 add_subdirectory(read)
 add_subdirectory(build)
 add_subdirectory(library)
+add_subdirectory(control_flow)
 add_subdirectory(gradients)
 add_subdirectory(simplify)
 add_subdirectory(schedule)
@@ -11,7 +12,7 @@ add_subdirectory(link)
 
 ingot_library(IngotStages MLIR
   SOURCES Stages.cpp
-  LINK IngotGradients IngotSimplify IngotSchedule IngotCodegen IngotLink)
+  LINK IngotControlFlow IngotGradients IngotSimplify IngotSchedule IngotCodegen IngotLink)
 ingot_library(IngotCompiler MLIR
   SOURCES Pipeline.cpp
   LINK IngotBuild IngotStages)

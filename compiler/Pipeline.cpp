@@ -6,6 +6,7 @@
 #include "compiler/build/BuildProgram.h"
 #include "compiler/build/DiagnosticPrinter.h"
 #include "compiler/codegen/Passes.h"
+#include "compiler/control_flow/PrintWithNames.h"
 #include "compiler/link/Backend.h"
 #include "compiler/link/Library.h"
 
@@ -83,6 +84,8 @@ static llvm::Error runPipeline(const CompileOptions &options, raw_ostream &diagn
   addStages(passes, options.lastStage, *target);
   if (failed(passes.run(*module)))
     return llvm::make_error<Diagnosed>();
+  if (options.lastStage == Stage::ControlFlow)
+    return writeText(options.output, [&](raw_ostream &out) { printWithNames(*module, out); });
   if (options.lastStage < Stage::Llvm)
     return writeText(options.output, [&](raw_ostream &out) { module->print(out); });
 

@@ -1,6 +1,7 @@
 #include "compiler/Stages.h"
 
 #include "compiler/codegen/Passes.h"
+#include "compiler/control_flow/Passes.h"
 #include "compiler/gradients/Passes.h"
 #include "compiler/link/Target.h"
 #include "compiler/schedule/Passes.h"
@@ -27,7 +28,7 @@ using namespace mlir;
 namespace ingot {
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<IngotDialect, plan::PlanDialect, arith::ArithDialect, cf::ControlFlowDialect,
+  registry.insert<IngotDialect, flow::FlowDialect, plan::PlanDialect, arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, math::MathDialect, scf::SCFDialect, vector::VectorDialect>();
   arith::registerConvertArithToLLVMInterface(registry);
   cf::registerConvertControlFlowToLLVMInterface(registry);
@@ -40,6 +41,9 @@ void registerDialects(DialectRegistry &registry) {
 }
 
 void addStages(OpPassManager &passes, Stage lastStage, const Target &target) {
+  if (lastStage >= Stage::ControlFlow)
+    passes.addPass(createLowerExits());
+
   if (lastStage >= Stage::Gradients)
     passes.addPass(createDifferentiate());
 
@@ -47,6 +51,11 @@ void addStages(OpPassManager &passes, Stage lastStage, const Target &target) {
     addSimplifyPasses(passes);
 
   if (lastStage >= Stage::Plan) {
+    OpPassManager &tensors = passes.nest<func::FuncOp>();
+    tensors.addPass(createLowerLists());
+    tensors.addPass(createFold());
+    tensors.addPass(createRemoveDeadCode());
+    tensors.addPass(createHoldCarried());
     passes.addPass(createFuse());
     OpPassManager &entries = passes.nest<func::FuncOp>();
     entries.addPass(createMergeLoops());

@@ -11,7 +11,7 @@ namespace ingot {
 /// Fetches and targets see the variables of the whole program.
 constexpr unsigned afterAllSteps = std::numeric_limits<unsigned>::max();
 
-static func::FuncOp addFunction(BuildState &state, StringRef name, Location location) {
+func::FuncOp addFunction(BuildState &state, StringRef name, Location location) {
   auto builder = OpBuilder::atBlockEnd(state.module.getBody());
   auto function = func::FuncOp::create(builder, location, state.declarations.claimSymbol(name),
                                        builder.getFunctionType({}, {}));
@@ -19,7 +19,7 @@ static func::FuncOp addFunction(BuildState &state, StringRef name, Location loca
   return function;
 }
 
-static void finishFunction(func::FuncOp function, TensorBuilder &b, ValueRange results) {
+void finishFunction(func::FuncOp function, TensorBuilder &b, ValueRange results) {
   func::ReturnOp::create(b, function.getLoc(), results);
   function.setFunctionType(b.getFunctionType(function.front().getArgumentTypes(), results));
 }
@@ -79,8 +79,8 @@ void buildEntry(BuildState &state, const EntrySteps &entry, const EntryFacts &fa
   auto isFed = [&](const Output &output) { return walk.isFed(output); };
   auto isKnown = [](const Step &) { return false; };
   Evaluator evaluator(walk);
-  for (const Step *step : findNeededSteps(roots, {isFed, isKnown, /*runsWholeCalls=*/true}))
-    evaluator.evaluate(*step);
+  evaluator.evaluateAll(findNeededSteps(roots, {isFed, isKnown, /*runsWholeCalls=*/true}),
+                        [&](const Step &step) { evaluator.evaluate(step); });
 
   for (const Input &target : entry.targets)
     if (const auto *unbound = std::get_if<VariableName>(&target))

@@ -5,6 +5,11 @@
 
 namespace ingot {
 
+/// An empty function at the end of the module.
+mlir::func::FuncOp addFunction(BuildState &state, llvm::StringRef name, mlir::Location location);
+/// Ends its body, and gives it its type.
+void finishFunction(mlir::func::FuncOp function, TensorBuilder &b, mlir::ValueRange results);
+
 void buildEntry(BuildState &state, const EntrySteps &entry, const EntryFacts &facts);
 
 /// The entry `init` of a program that has variables but no such entry.

@@ -5,6 +5,7 @@
 #include "compiler/build/BuildEntry.h"
 #include "compiler/build/Expand.h"
 #include "compiler/build/Limits.h"
+#include "compiler/control_flow/FlowOps.h"
 #include "compiler/read/ReadProgram.h"
 #include "dialects/ingot/Entry.h"
 
@@ -61,7 +62,7 @@ static OwningOpRef<ModuleOp> readAndBuild(SourceFiles &files, MLIRContext &conte
 }
 
 OwningOpRef<ModuleOp> buildProgram(SourceFiles &files, MLIRContext &context) {
-  context.loadDialect<IngotDialect>();
+  context.loadDialect<IngotDialect, flow::FlowDialect>();
   // The limits on nesting are promised whatever stack the caller has.
   OwningOpRef<ModuleOp> module;
   llvm::thread(std::optional(stackBytes), [&] { module = readAndBuild(files, context); }).join();

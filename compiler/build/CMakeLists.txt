@@ -1,19 +1,29 @@
 ingot_library(IngotBuild MLIR
   SOURCES
+    BoundNames.cpp
+    BuildAttributeFunction.cpp
+    BuildBranch.cpp
     BuildEntry.cpp
+    BuildLoop.cpp
     BuildProgram.cpp
+    BuildRegion.cpp
     CallAttributes.cpp
     Declarations.cpp
     DiagnosticPrinter.cpp
     Evaluator.cpp
     Expand.cpp
+    ExpandFlow.cpp
     ExpandNodes.cpp
     Frame.cpp
+    Guesses.cpp
     Initialization.cpp
+    Joins.cpp
+    Meetings.cpp
     Needs.cpp
     Placement.cpp
     StepContext.cpp
     Steps.cpp
     Survey.cpp
     Walk.cpp
-  LINK IngotLibrary)
+  LINK IngotControlFlow IngotLibrary)
+add_dependencies(IngotBuild FlowOpsGenerated)

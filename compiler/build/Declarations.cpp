@@ -1,5 +1,6 @@
 #include "compiler/build/Declarations.h"
 
+#include "compiler/library/DatasetLoop.h"
 #include "compiler/library/Require.h"
 #include "compiler/library/Types.h"
 #include "compiler/text/Suggestions.h"
@@ -151,6 +152,14 @@ DeclaredIterator &Declarations::declareIterator(const Step &step, const Dataset 
   ResourceOp resource = addResource(step, getResourceName(step), "iterator", getConfig(dataset));
   iterator = std::make_unique<DeclaredIterator>(Iterator{resource, dataset.element}, &step);
   return *iterator;
+}
+
+ResourceOp Declarations::getLoopIterator(const Step &step, const Dataset &dataset) {
+  std::string config = getConfig(dataset);
+  ResourceOp &resource = loopIteratorsByConfig[&step][config];
+  if (!resource)
+    resource = addResource(step, getResourceName(step), loopIteratorKind, config);
+  return resource;
 }
 
 ResourceOp Declarations::getRandomStream(const Step &step, Variable *variable, int64_t seed,

@@ -45,6 +45,9 @@ public:
                                 mlir::RankedTensorType type, double value);
   DeclaredIterator &declareIterator(const Step &step, const Dataset &dataset);
 
+  /// The resource of a `for` over `dataset`.
+  ResourceOp getLoopIterator(const Step &step, const Dataset &dataset);
+
   /// The stream of a step or, if `variable` is not null, that of its initializer.
   ResourceOp getRandomStream(const Step &step, Variable *variable, int64_t seed, int64_t seed2);
   ResourceOp getRandomStream(const Step &step, Variable *variable, std::optional<int64_t> seed);
@@ -77,6 +80,7 @@ private:
   llvm::StringMap<DeclaredVariable *> byName;
   llvm::DenseMap<mlir::StringAttr, DeclaredVariable *> bySymbol;
   llvm::DenseMap<const Step *, std::unique_ptr<DeclaredIterator>> iterators;
+  llvm::DenseMap<const Step *, llvm::StringMap<ResourceOp>> loopIteratorsByConfig;
   llvm::DenseMap<std::pair<const Step *, Variable *>, ResourceOp> streams;
   llvm::StringMap<unsigned> symbols;
   llvm::StringMap<unsigned> resourceNames;

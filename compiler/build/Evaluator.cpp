@@ -1,5 +1,7 @@
 #include "compiler/build/Evaluator.h"
 
+#include "compiler/build/Constructs.h"
+#include "compiler/build/Limits.h"
 #include "compiler/build/StepContext.h"
 #include "compiler/library/OpTable.h"
 
@@ -26,7 +28,7 @@ bool Evaluator::hasInputsOf(const Step &step) const {
     return !output || walk.isFed(*output) || findResults(*output->step);
   };
   return step.kind == Step::Kind::After ||
-         (llvm::all_of(step.inputs, isReady) &&
+         (llvm::all_of(step.inputs, isReady) && llvm::all_of(step.captures, isReady) &&
           llvm::all_of(step.attributes, [&](const StepAttribute &attribute) {
             return !attribute.input || isReady(*attribute.input);
           }));
@@ -91,6 +93,21 @@ void Evaluator::noteVariables(const Step &step, ArrayRef<Operand> inputs) const 
   }
 }
 
+void Evaluator::noteVariablesWithin(const Step &step, const Construct &construct) const {
+  StepFacts &facts = walk.state.factsOf(step);
+  llvm::SetVector<Variable *> used(llvm::from_range, facts.usedVariables);
+  for (const Output &capture : step.captures)
+    facts.dependsOnVariables |= walk.state.factsOf(*capture.step).dependsOnVariables;
+  for (const Step *inner :
+       llvm::concat<const Step *const>(construct.body.running, construct.other.running)) {
+    const StepFacts &innerFacts = walk.state.factsOf(*inner);
+    facts.dependsOnVariables |= innerFacts.dependsOnVariables;
+    if (!inner->isDeclaration())
+      used.insert_range(innerFacts.usedVariables);
+  }
+  facts.usedVariables = used.takeVector();
+}
+
 /// Packs that double each other make a large literal from little text, so those become tensors.
 std::optional<Literal> Evaluator::packLiterals(const Step &step, ArrayRef<Operand> inputs) const {
   int64_t elementsLeft = 1 << 16;
@@ -110,13 +127,15 @@ std::optional<Literal> Evaluator::packLiterals(const Step &step, ArrayRef<Operan
   return Literal::parseConstant(packed, step.place.file);
 }
 
-static ProgramError::Note describeInputs(ArrayRef<Operand> inputs) {
+static void addInputsNote(ProgramError &error, ArrayRef<Operand> inputs) {
+  if (inputs.empty() || error.place)
+    return;
   constexpr size_t mostShown = 8;
   auto shown = llvm::map_to_vector(inputs.take_front(mostShown), describe);
   if (inputs.size() > mostShown)
     shown.push_back("...");
-  return {Place(),
-          (inputs.size() == 1 ? "its input is " : "its inputs are ") + llvm::join(shown, "; ")};
+  std::string opening = inputs.size() == 1 ? "its input is " : "its inputs are ";
+  error.notes.insert(error.notes.begin(), {Place(), opening + llvm::join(shown, "; ")});
 }
 
 Operands Evaluator::buildOp(const Step &step, ArrayRef<Operand> inputs) {
@@ -129,16 +148,34 @@ Operands Evaluator::buildOp(const Step &step, ArrayRef<Operand> inputs) {
 
   try {
     StepContext context(*this, step, inputs, attributes);
-    Operands outputs = step.op->build(context).operands;
+    Operands outputs = step.isOnlyIterated ? Operands{step.op->iterate(context)}
+                                           : step.op->build(context).operands;
     for (const Operand &output : outputs)
       if (const auto *tensor = std::get_if<Tensor>(&output))
         requireRepresentable(tensor->getElementType(), tensor->getType().getShape());
+    walk.guesses.noteBuilt(step, inputs, outputs);
     return outputs;
+  } catch (SizeError &error) {
+    addInputsNote(error, inputs);
+    throw;
   } catch (ProgramError &error) {
-    if (!inputs.empty() && !error.place)
-      error.notes.insert(error.notes.begin(), describeInputs(inputs));
+    addInputsNote(error, inputs);
+    walk.guesses.reconsider(step, inputs, error);
     throw;
   }
+}
+
+Operands Evaluator::buildFlow(const Step &step, ArrayRef<Operand> inputs) {
+  if (step.kind == Step::Kind::Jump || step.kind == Step::Kind::Break) {
+    buildJump(walk, step, inputs);
+    return {};
+  }
+  Operands outputs = step.kind == Step::Kind::If      ? buildBranch(*this, *step.construct)
+                     : step.kind == Step::Kind::Scope ? buildScope(*this, *step.construct)
+                                                      : buildLoop(*this, *step.construct, inputs);
+  if (walk.purpose == Walk::Purpose::Survey)
+    noteVariablesWithin(step, *step.construct);
+  return outputs;
 }
 
 Operands Evaluator::build(const Step &step) {
@@ -151,6 +188,8 @@ Operands Evaluator::build(const Step &step) {
       fail("its shape is not known; give a 'shape' to the placeholders that it is made of");
     return {*facts.declared};
   }
+  if (step.kind == Step::Kind::Parameters)
+    fail("an initial value or an iterator's dataset is made of what only a round of this loop has");
   if (step.kind == Step::Kind::After) {
     for (const Input &input : step.inputs)
       if (std::holds_alternative<VariableName>(input))
@@ -168,6 +207,10 @@ Operands Evaluator::build(const Step &step) {
     for (Operand &value : inputs)
       if (std::holds_alternative<Variable *>(value) || std::holds_alternative<Literal>(value))
         value = toTensor(walk.builder, value);
+  if (step.construct)
+    return buildFlow(step, inputs);
+  if (step.callStart)
+    walk.guesses.acceptFrom(*step.callStart, inputs);
   if (!step.op)
     return inputs;
   if (step.kind == Step::Kind::Pack)
@@ -181,27 +224,89 @@ Operands Evaluator::build(const Step &step) {
 }
 
 /// A variable stays one. A literal must become a tensor, and only a float has a gradient.
-static void watchOutput(TensorBuilder &builder, Operand &output) {
-  if (std::holds_alternative<Tensor>(output) || std::holds_alternative<Literal>(output))
-    output = watch(toTensor(builder, output, builder.getF32Type()));
+static void watchOutput(Walk &walk, Operand &output) {
+  if (!std::holds_alternative<Tensor>(output) && !std::holds_alternative<Literal>(output))
+    return;
+  Tensor watched = watch(toTensor(walk.builder, output, walk.builder.getF32Type()));
+  walk.guesses.setOrigins(watched.getValue(), walk.guesses.getOrigins(output));
+  output = watched;
+}
+
+void Evaluator::define(const Step &step, Operands outputs) {
+  if (outputs.size() < step.namedOutputs)
+    fail("it has {0}, but {1}", counted(outputs.size(), "output"),
+         counted(step.namedOutputs, "name"));
+  for (unsigned index : step.watchedOutputs)
+    if (index < outputs.size())
+      watchOutput(walk, outputs[index]);
+  results[&step] = std::move(outputs);
+}
+
+void Evaluator::define(const Output &output, Operand value) {
+  if (llvm::is_contained(output.step->watchedOutputs, output.index))
+    watchOutput(walk, value);
+  Operands &outputs = results[output.step];
+  outputs.resize(std::max<size_t>(outputs.size(), output.index + 1));
+  outputs[output.index] = std::move(value);
+}
+
+void Evaluator::forget(ArrayRef<const Step *> steps) {
+  for (const Step *step : steps)
+    results.erase(step);
 }
 
 void Evaluator::evaluate(const Step &step) {
   if (findResults(step))
     return;
   try {
+    if (++walk.buildCount > maximumBuilds)
+      fail("the program is too large: finding the types that its loops carry takes more than {0} "
+           "nodes",
+           maximumBuilds);
     place(step);
     walk.attributeTo(step);
-    Operands outputs = build(step);
-    if (outputs.size() < step.namedOutputs)
-      fail("it has {0}, but {1}", counted(outputs.size(), "output"),
-           counted(step.namedOutputs, "name"));
-    for (unsigned index : step.watchedOutputs)
-      if (index < outputs.size())
-        watchOutput(walk.builder, outputs[index]);
-    results[&step] = std::move(outputs);
+    define(step, build(step));
+    if (walk.onBuilt)
+      walk.onBuilt(*this, step);
+  } catch (SizeError &error) {
+    LocatedError located = step.locate(std::move(error));
+    located.isAboutSizes = true;
+    throw located;
   } catch (ProgramError &error) {
     throw step.locate(std::move(error));
+  }
+}
+
+/// The position of the last construct among `steps` that is, or holds, the step at `order`.
+static std::optional<size_t> findConstruct(ArrayRef<const Step *> steps, unsigned order) {
+  for (size_t position : llvm::reverse(llvm::seq(steps.size()))) {
+    const Step &step = *steps[position];
+    bool isOwner = step.construct && step.construct->step == &step;
+    if (step.order == order || (isOwner && step.construct->contains(order)))
+      return position;
+  }
+  return std::nullopt;
+}
+
+void Evaluator::evaluateAll(ArrayRef<const Step *> steps,
+                            function_ref<void(const Step &)> buildOne) {
+  std::vector<Walk::Checkpoint> checkpoints;
+  while (checkpoints.size() < steps.size()) {
+    checkpoints.push_back(walk.save());
+    ArrayRef<const Step *> begun = steps.take_front(checkpoints.size());
+    try {
+      buildOne(*begun.back());
+    } catch (const Rebuild &rebuild) {
+      std::optional<size_t> position = findConstruct(begun, rebuild.order);
+      if (!position)
+        throw;
+      walk.restore(checkpoints[*position]);
+      forget(begun.drop_front(*position));
+      checkpoints.resize(*position);
+    } catch (const LocatedError &) {
+      walk.discardSince(checkpoints.back());
+      throw;
+    }
   }
 }
 

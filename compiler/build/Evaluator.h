@@ -20,6 +20,17 @@ public:
   /// Builds `step`, unless it has results already. Throws a LocatedError.
   void evaluate(const Step &step);
 
+  /// Hands each step to `buildOne`, and goes back to a construct that has to be built again.
+  void evaluateAll(llvm::ArrayRef<const Step *> steps,
+                   llvm::function_ref<void(const Step &)> buildOne);
+
+  /// Gives `step` its results without building it.
+  void define(const Step &step, Operands outputs);
+  /// The same for one result, in a function that gets it from outside.
+  void define(const Output &output, Operand value);
+  /// For steps whose values are out of sight from now on.
+  void forget(llvm::ArrayRef<const Step *> steps);
+
   /// Null if that step has not been built.
   const Operands *findResults(const Step &step) const;
   /// Whether `evaluate` would not look at its inputs.
@@ -38,9 +49,11 @@ public:
 private:
   Operands build(const Step &step);
   Operands buildOp(const Step &step, llvm::ArrayRef<Operand> inputs);
+  Operands buildFlow(const Step &step, llvm::ArrayRef<Operand> inputs);
   std::optional<Literal> packLiterals(const Step &step, llvm::ArrayRef<Operand> inputs) const;
   DeviceName getDeviceOf(const Input &input, unsigned order) const;
   void noteVariables(const Step &step, llvm::ArrayRef<Operand> inputs) const;
+  void noteVariablesWithin(const Step &step, const Construct &construct) const;
 
   const Evaluator *outer = nullptr;
   Sharing sharing = Sharing::All;

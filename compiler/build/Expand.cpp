@@ -2,7 +2,7 @@
 
 #include "compiler/build/Expander.h"
 #include "compiler/build/Limits.h"
-#include "compiler/data/Number.h"
+#include "compiler/build/Needs.h"
 #include "compiler/library/OpTable.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -27,6 +27,9 @@ void Expander::run() {
     throw;
   }
   reportUnknownOps();
+  meetings.assignSlots();
+  for (Construct *construct : finishedConstructs)
+    findNeedsOfRegions(*construct);
   for (const syntax::Entry &entry : program.entries)
     graph.entries.push_back(expandEntry(entry));
 }
@@ -49,7 +52,8 @@ Step &Expander::append(Step step) {
          "or {1} inputs",
          maximumSteps, maximumInputs);
   step.order = graph.steps.size();
-  return graph.steps.emplace_back(std::move(step));
+  graph.outermost.push_back(&graph.steps.emplace_back(std::move(step)));
+  return graph.steps.back();
 }
 
 Step &Expander::appendAlias(Input input, const Site &site, Place place, StringRef name) {
@@ -101,12 +105,21 @@ Input Expander::lookUp(const syntax::Reference &reference) const {
     if (found == table->bindings.end())
       continue;
     const Binding &binding = found->second;
-    if (binding.output && reference.output != 0)
-      failAt(reference.place, "there is no {0}, since {1} names just one output",
-             quote(reference.text), quote(reference.name));
-    return Output{binding.step, binding.output.value_or(reference.output), reference.place};
+    if (!binding.step)
+      throw ProgramError(quote(reference.name) + " is not bound on every path that leads here; "
+                                                 "give it a value before the branch or the loop",
+                         reference.place)
+          .withNote(binding.place, "it is bound here, which may not have run");
+    return getOutput(binding, reference);
   }
   return VariableName{reference, &active->names};
+}
+
+Input Expander::use(const syntax::Reference &reference) {
+  Input input = lookUp(reference);
+  if (const auto *output = std::get_if<Output>(&input))
+    meetings.noteUse(*output);
+  return input;
 }
 
 const Input &Expander::seeThrough(const Input &input) const {
@@ -125,7 +138,7 @@ Input Expander::expandOperand(const syntax::Operand &operand, const Site &site) 
   checkNesting(nesting);
   return std::visit<Input>(
       makeVisitor(
-          [&](const syntax::Reference &reference) { return lookUp(reference); },
+          [&](const syntax::Reference &reference) { return use(reference); },
           [&](const Literal &literal) { return literal; },
           [&](const syntax::Pack &pack) { return expandPack(pack, site, operand.place); },
           [&](const syntax::FunctionValue &value) { return expandFunctionValue(value, site); },
@@ -173,7 +186,7 @@ void Expander::expandBlock(const syntax::Block &block, const Site &site) {
   SaveAndRestore deeper(nesting, nesting + 1);
   checkNesting(nesting);
   for (const syntax::Statement &statement : block) {
-    if (active->result)
+    if (active->hasLeft)
       return;
     try {
       expandStatement(statement, site);
@@ -200,7 +213,10 @@ void Expander::expandStatement(const syntax::Statement &statement, const Site &o
                  [&](const syntax::Group &group) { expandBlock(group.body, site); },
                  [&](const syntax::If &branch) { expandIf(branch, site, place); },
                  [&](const syntax::Return &values) { expandReturn(values, site, place); },
-                 [&](const auto &) { fail("loops are not supported yet"); }),
+                 [&](const syntax::While &loop) { expandWhile(loop, site, place); },
+                 [&](const syntax::For &loop) { expandFor(loop, site, place); },
+                 [&](const syntax::Break &) { expandLoopExit(Step::Kind::Break, site, place); },
+                 [&](const syntax::Continue &) { expandLoopExit(Step::Kind::Jump, site, place); }),
              statement.content);
 }
 
@@ -209,31 +225,6 @@ void Expander::expandAlias(const syntax::Alias &alias, Site site, Place place) {
     fail("'value' gives one name to one operand");
   site.statementName = alias.names.names.front().text;
   bind(alias.names, appendAlias(expandOperand(alias.value, site), site, place, site.statementName));
-}
-
-static bool isTrue(const Literal &condition) {
-  if (!condition.shape().empty())
-    failAt(condition.place(), "a condition must be a scalar, but has the shape {0}",
-           formatShape(condition.shape()));
-  if (condition.json().isBool())
-    return condition.json().isTrue();
-  return toDouble(ElementType::Float64, condition.toArray(ElementType::Float64).bytes.data()) != 0;
-}
-
-void Expander::expandIf(const syntax::If &branch, const Site &site, Place place) {
-  const Step &condition = appendAlias(expandOperand(branch.condition, site), site, place);
-  const auto *literal = std::get_if<Literal>(&seeThrough(condition.inputs.front()));
-  if (!literal)
-    fail("an 'if' whose condition is not a literal is not supported yet; SelectV2 chooses between "
-         "two values");
-  expandBlock(isTrue(*literal) ? branch.thenBlock : branch.elseBlock, site);
-}
-
-void Expander::expandReturn(const syntax::Return &statement, const Site &site, Place place) {
-  Step step = makeStep(Step::Kind::Return, site, place);
-  step.inputs = expandOperands(statement.values, site);
-  active->result = &append(std::move(step));
-  active->body.push_back(active->result);
 }
 
 EntrySteps Expander::expandEntry(const syntax::Entry &entry) const {

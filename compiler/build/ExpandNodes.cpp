@@ -13,7 +13,7 @@ namespace ingot {
 
 const Closure *Expander::findFunctionValue(const syntax::Name &name) const {
   const StepAttribute *attribute = active->attributes.find(name.text);
-  if (!attribute && !active->names.bindings.contains(name.text))
+  if (!attribute && !active->names.bindings.lookup(name.text).step)
     return nullptr;
   Input input = lookUp({name.text, name.text, 0, name.place});
   const auto *closure = std::get_if<std::shared_ptr<const Closure>>(&seeThrough(input));
@@ -33,6 +33,11 @@ Closure Expander::findCallee(const syntax::Name &name) {
   if (op || unknownOps.contains(name.text))
     return {nullptr, op};
 
+  if (meetings.isMerged(active->names.bindings.lookup(name.text)))
+    failAt(name.place,
+           "{0} is called here, but a branch or a loop binds it, and those carry only tensors and "
+           "lists",
+           quote(name.text));
   if (active->names.bindings.contains(name.text))
     failAt(name.place, "{0} is called here, but is not a function", quote(name.text));
   unknownOps.insert({name.text, name});
@@ -108,16 +113,57 @@ Step &Expander::expandNode(const syntax::Node &node, Site site) {
     for (const syntax::Attribute &attribute : node.attributes)
       step.attributes.push_back(expandAttribute(attribute, site));
 
-    if (callee.function)
-      expandCall(*callee.function, isIndirect, step);
-    else if (callee.op)
-      completeOp(step);
+    apply(callee, isIndirect, step);
   } catch (ProgramError &error) {
     throw step.locate(std::move(error));
   }
   Step &appended = append(std::move(step));
+  for (const StepAttribute &attribute : appended.attributes)
+    if (attribute.call)
+      attribute.call->step = &appended;
   bind(node.names, appended);
   return appended;
+}
+
+void Expander::apply(const Closure &callee, bool isIndirect, Step &step) {
+  if (callee.function)
+    expandCall(*callee.function, isIndirect, step);
+  else if (callee.op)
+    completeOp(step);
+}
+
+static size_t countOpenParameters(const Closure &callee) {
+  if (callee.function)
+    return callee.function->parameters.size() - callee.bound.size();
+  size_t required = count_if(callee.op->signature.inputs, [](const InputSpec &spec) {
+    return spec.count != InputSpec::Count::Optional;
+  });
+  return std::max(required, callee.bound.size() + 1) - callee.bound.size();
+}
+
+/// A call of the function that an op has as an attribute, in a region that only that op builds.
+Construct &Expander::expandAttributeCall(const Closure &callee, const Step &owner) {
+  Construct &construct = graph.constructs.emplace_back(nullptr, graph.steps.size());
+  RegionStart start = startRegion();
+  Step &parameters = appendParameters(owner);
+  parameters.namedOutputs = countOpenParameters(callee);
+  construct.bodyParameters = &parameters;
+
+  Step call = makeStep(Step::Kind::Op, owner.site, owner.place, owner.name);
+  call.op = callee.op;
+  call.opName = callee.op ? callee.op->signature.name : callee.function->name.text;
+  call.innerScope = owner.innerScope;
+  call.inputs = callee.bound;
+  for (unsigned index : seq(parameters.namedOutputs))
+    call.inputs.emplace_back(Output{&parameters, index, owner.place});
+  apply(callee, /*isIndirect=*/true, call);
+  construct.subject = &append(std::move(call));
+  active->body.push_back(construct.subject);
+
+  construct.body = takeRegion(start);
+  construct.endOrder = graph.steps.size();
+  finishedConstructs.push_back(&construct);
+  return construct;
 }
 
 /// Does what the op's signature asks of the names in its inputs and attributes.
@@ -140,7 +186,11 @@ void Expander::completeOp(Step &step) {
   for (StepAttribute &attribute : step.attributes) {
     const AttributeSpec *spec = signature.findAttribute(attribute.key.text);
     if (spec && spec->kind == AttributeSpec::Kind::Variable && attribute.value.json().isString())
-      attribute.input = lookUp(attribute.value.reference());
+      attribute.input = use(attribute.value.reference());
+    const auto *callee =
+        attribute.input ? std::get_if<std::shared_ptr<const Closure>>(&*attribute.input) : nullptr;
+    if (callee && ((*callee)->function || (*callee)->op))
+      attribute.call = &expandAttributeCall(**callee, step);
   }
 }
 
@@ -200,6 +250,8 @@ void Expander::expandCall(const syntax::Function &function, bool isIndirect, Ste
   names.function = &function;
   Activation activation{names, {}, active, isIndirect, active->depth + 1};
   SaveAndRestore enter(active, &activation);
+  SaveAndRestore ownExits(flowNesting);
+  call.callStart = graph.steps.size();
   activation.attributes = bindAttributes(function, call);
 
   for (auto [parameter, argument] : zip_equal(function.parameters, call.inputs)) {
@@ -214,13 +266,16 @@ void Expander::expandCall(const syntax::Function &function, bool isIndirect, Ste
   site.statementName = {};
   site.scope = call.innerScope;
   site.after = nullptr;
+  RegionStart start = startRegion();
   expandBlock(function.body, site);
+  const Step *returned = activation.scope ? activation.firstReturn : activation.result;
+  const Step *result = activation.scope ? &finishScope(call, function, start) : activation.result;
 
   call.kind = Step::Kind::Alias;
   call.attributes.clear();
   call.inputs.clear();
-  for (unsigned index : seq<unsigned>(activation.result ? activation.result->inputs.size() : 0))
-    call.inputs.emplace_back(Output{activation.result, index, call.place});
+  for (unsigned index : seq<unsigned>(returned ? returned->inputs.size() : 0))
+    call.inputs.emplace_back(Output{result, index, call.place});
   call.body = std::move(activation.body);
   call.hasEffect = any_of(call.body, [](const Step *step) { return step->hasEffect; });
 }

@@ -27,6 +27,8 @@ struct LocatedError : std::exception {
 
   ProgramError error;
   Frame frame;
+  /// Whether the cause is a SizeError.
+  bool isAboutSizes = false;
 };
 
 /// Makes locations of the form that SourcePlace.h describes.

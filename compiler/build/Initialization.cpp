@@ -146,11 +146,11 @@ static void run(Evaluator &evaluator, const Task &task) {
   if (walk.initializationDepth > maximumInitializationDepth)
     fail("initial values and datasets depend on each other more than {0} deep",
          maximumInitializationDepth);
-  for (const Step *step : task.steps) {
-    if (!evaluator.findResults(*step) && ++walk.initializationSteps > maximumSteps)
+  evaluator.evaluateAll(task.steps, [&](const Step &step) {
+    if (!evaluator.findResults(step) && ++walk.initializationSteps > maximumSteps)
       fail("initial values and datasets take more than {0} nodes in this entry", maximumSteps);
-    evaluator.evaluate(*step);
-  }
+    evaluator.evaluate(step);
+  });
 
   const Step &declaration = *task.declaration;
   try {

@@ -17,4 +17,8 @@ struct NeedRules {
 /// In order. The inputs of a variable or an iterator are left to `initialize`.
 std::vector<const Step *> findNeededSteps(llvm::ArrayRef<Input> roots, const NeedRules &rules);
 
+/// Sets the running steps of the regions, and the captures of the construct's step. The constructs
+/// within must have theirs.
+void findNeedsOfRegions(Construct &construct);
+
 } // namespace ingot

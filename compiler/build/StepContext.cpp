@@ -1,5 +1,6 @@
 #include "compiler/build/StepContext.h"
 
+#include "compiler/build/Constructs.h"
 #include "compiler/build/Initialization.h"
 #include "compiler/library/OpTable.h"
 #include "compiler/text/Suggestions.h"
@@ -109,6 +110,15 @@ DenseElementsAttr StepContext::cachedConstant(function_ref<DenseElementsAttr()> 
   if (!constant)
     constant = make();
   return constant;
+}
+
+BuiltFunction
+StepContext::buildFunction(StringRef attribute, TypeRange parameterTypes,
+                           function_ref<SmallVector<Tensor>(ArrayRef<Tensor>)> prepare) {
+  for (const StepAttribute &given : step.attributes)
+    if (given.key.text == attribute && given.call)
+      return buildAttributeFunction(evaluator, *given.call, parameterTypes, prepare);
+  field(attribute).refuse(R"(a function, such as {"function": "f"})");
 }
 
 Iterator &StepContext::declareIterator(const Dataset &dataset) {

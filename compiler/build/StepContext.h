@@ -27,6 +27,9 @@ public:
   std::string resolveFile(const Field &attribute) const override;
   mlir::DenseElementsAttr
   cachedConstant(llvm::function_ref<mlir::DenseElementsAttr()> make) override;
+  BuiltFunction buildFunction(
+      llvm::StringRef attribute, mlir::TypeRange parameterTypes,
+      llvm::function_ref<llvm::SmallVector<Tensor>(llvm::ArrayRef<Tensor>)> prepare) override;
   Iterator &declareIterator(const Dataset &dataset) override;
   void startByItself(Iterator &iterator) override;
   void initialize(llvm::ArrayRef<Operand> targets) override;

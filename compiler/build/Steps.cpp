@@ -39,6 +39,14 @@ LocatedError Step::locate(ProgramError error) const {
   return {std::move(error), place, *frame};
 }
 
+Output getOutput(const Binding &binding, const syntax::Reference &reference) {
+  if (binding.output && reference.output != 0)
+    failAt(reference.place, "there is no {0}, since {1} names just one output",
+           quote(formatv("{0}:{1}", reference.name, reference.output).str()),
+           quote(reference.name));
+  return {binding.step, binding.output.value_or(reference.output), reference.place};
+}
+
 ProgramError makeUnknownNameError(const VariableName &name, ArrayRef<StringRef> variableNames) {
   StringRef text = name.reference.name;
   NearestName nearest(text);

@@ -1,5 +1,6 @@
 // A program with its calls expanded and its names resolved: one list of steps, in the order in
-// which they would run. It has no types yet, so it serves every entry, whatever that feeds.
+// which they would run. It has no types yet, so it serves every entry, whatever that feeds. The
+// steps within a branch or a loop are in the list too, but only their construct builds them.
 #pragma once
 
 #include "compiler/build/Frame.h"
@@ -10,6 +11,7 @@
 namespace ingot {
 
 struct Closure;
+struct Construct;
 struct NameTable;
 struct OpDefinition;
 struct Step;
@@ -40,6 +42,7 @@ struct Closure {
 };
 
 struct Binding {
+  /// Null if only some of the paths to here bind the name.
   Step *step;
   /// Absent if the name stands for all outputs.
   std::optional<unsigned> output;
@@ -85,6 +88,8 @@ struct StepAttribute {
   Field value;
   /// The function or the variable that the value names, if it does.
   std::optional<Input> input;
+  /// The call of that function, if it is an op that takes it.
+  Construct *call = nullptr;
 };
 
 struct Step {
@@ -98,6 +103,18 @@ struct Step {
     Return,
     /// Has no results, and only makes its inputs needed.
     After,
+    // A construct has a result for each of its slots. A loop's inputs are what it carries in.
+    If,
+    While,
+    For,
+    /// The body of a function that may return early.
+    Scope,
+    /// What a construct hands to one of its regions.
+    Parameters,
+    /// Takes its inputs to the end of a construct or, for a loop, of a round.
+    Jump,
+    /// Takes its inputs out of a loop.
+    Break,
   };
 
   bool isDeclaration() const;
@@ -124,11 +141,63 @@ struct Step {
   std::vector<StepAttribute> attributes;
   /// At the end of a call, the steps of its parameters and statements.
   std::vector<const Step *> body;
+  /// That which it is, or to which it jumps.
+  const Construct *construct = nullptr;
+  /// The construct's slot for each input.
+  llvm::SmallVector<unsigned, 0> slots;
+  /// What its regions use from outside.
+  std::vector<Output> captures;
+  /// At the end of a call, the order of its first step.
+  std::optional<unsigned> callStart;
   /// How many outputs a list of names takes.
   unsigned namedOutputs = 0;
   /// The outputs that some `gradients` refers to.
   llvm::SmallVector<unsigned, 0> watchedOutputs;
   bool hasEffect = false;
+  /// Whether nothing but a `for` uses it, and its op has a way to serve that.
+  bool isOnlyIterated = false;
+};
+
+/// One side of a branch, or a body.
+struct StepRegion {
+  /// Without those in the regions of its own constructs.
+  std::vector<const Step *> steps;
+  std::vector<const Step *> statements;
+  /// The steps that the statements need, which leaves out initial values.
+  std::vector<const Step *> running;
+};
+
+/// A branch, a loop or a function's body. Its paths meet at its end, where each value that is still
+/// needed has a slot.
+struct Construct {
+  bool contains(unsigned order) const { return firstOrder <= order && order < endOrder; }
+
+  Step *step = nullptr;
+  unsigned firstOrder;
+  unsigned endOrder = 0;
+  /// The condition, the sequence of a `for`, or the result of an attribute's function. Null in a
+  /// loop that only a jump ends.
+  const Step *subject = nullptr;
+
+  /// The `then` of a branch. A side that goes on while the other jumps away has no region: its
+  /// steps follow the branch.
+  StepRegion body;
+  /// The `else` of a branch, or the condition of a `while`.
+  StepRegion other;
+  // Of the kind `Parameters`.
+  const Step *bodyParameters = nullptr;
+  const Step *conditionParameters = nullptr;
+  const Step *element = nullptr;
+
+  struct Slot {
+    /// Empty for a function's result.
+    llvm::StringRef name;
+    unsigned output;
+  };
+  std::vector<Slot> slots;
+  /// Whether a statement jumps to its end; for a branch, whether paths meet there.
+  bool hasJumps = false;
+  bool hasBreaks = false;
 };
 
 struct EntrySteps {
@@ -141,13 +210,19 @@ struct EntrySteps {
 /// Steps refer to each other and to the syntax tree, so neither may move.
 struct StepGraph {
   std::deque<Step> steps;
+  /// The steps that are in no region.
+  std::vector<const Step *> outermost;
   std::vector<EntrySteps> entries;
 
+  std::deque<Construct> constructs;
   std::deque<NameTable> nameTables;
   std::deque<Input> colocations;
   /// Frames, paths and the JSON of attributes.
   llvm::BumpPtrAllocator storage;
 };
+
+/// The output that `reference` asks of a name that is bound.
+Output getOutput(const Binding &binding, const syntax::Reference &reference);
 
 /// The error for a name that is neither bound nor among `variableNames`.
 ProgramError makeUnknownNameError(const VariableName &name,

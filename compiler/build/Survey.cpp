@@ -25,7 +25,7 @@ private:
   void walk(ArrayRef<EntrySteps> entries, MutableArrayRef<EntryFacts> facts, bool feedsThem,
             KnownResults &known);
   /// False if there is no point in going on.
-  bool tryToBuild(Evaluator &evaluator, const Step &step, KnownResults &known);
+  bool tryToBuild(Evaluator &evaluator, const Step &step);
   void updateFeedType(const Evaluator &evaluator, const Output &output, FeedType &type) const;
   void throwFirstError(const Survey &found) const;
 
@@ -66,7 +66,7 @@ static DenseElementsAttr findKnownResult(const Evaluator &evaluator, const Step 
   return hasVaryingInput ? getConstant(outputs.front()) : DenseElementsAttr();
 }
 
-bool Surveyor::tryToBuild(Evaluator &evaluator, const Step &step, KnownResults &known) {
+bool Surveyor::tryToBuild(Evaluator &evaluator, const Step &step) {
   if (!evaluator.hasInputsOf(step) && !state.factsOf(step).declared) {
     if (step.isDeclaration())
       missedDeclarations.push_back(&step);
@@ -78,10 +78,12 @@ bool Surveyor::tryToBuild(Evaluator &evaluator, const Step &step, KnownResults &
     return true;
   } catch (const LocatedError &error) {
     errors.try_emplace(step.order, error);
+    // It may have been built before, with types that were only guessed.
+    if (hasOneWalk)
+      isBuilt[step.order] = false;
     return !hasOneWalk;
   }
   isBuilt[step.order] = true;
-  known[&step] = findKnownResult(evaluator, step);
   return true;
 }
 
@@ -120,9 +122,14 @@ void Surveyor::walk(ArrayRef<EntrySteps> entries, MutableArrayRef<EntryFacts> fa
   OwningOpRef scratch =
       func::FuncOp::create(state.module.getLoc(), "survey", FunctionType::get(context, {}, {}));
   Walk walk(state, *scratch, Walk::Purpose::Survey, known);
+  walk.onBuilt = [&](const Evaluator &evaluator, const Step &step) {
+    known[&step] = findKnownResult(evaluator, step);
+  };
   Evaluator evaluator(walk);
-  for (const Step &step : state.graph.steps) {
-    if (!tryToBuild(evaluator, step, known))
+  bool goesOn = true;
+  evaluator.evaluateAll(state.graph.outermost, [&](const Step &step) {
+    goesOn = goesOn && tryToBuild(evaluator, step);
+    if (!goesOn)
       return;
     for (auto [entry, feed] : feedsOf.lookup(&step)) {
       const Output &output = entries[entry].feeds[feed];
@@ -133,7 +140,7 @@ void Surveyor::walk(ArrayRef<EntrySteps> entries, MutableArrayRef<EntryFacts> fa
       if (feedsThem && type.elementType && type.shape)
         walk.feed(output, type);
     }
-  }
+  });
 }
 
 Survey Surveyor::walkAll() {

@@ -10,8 +10,44 @@ namespace ingot {
 Walk::Walk(BuildState &state, func::FuncOp function, Purpose purpose,
            const KnownResults &knownResults)
     : state(state), builder(function.getLoc(), function.getContext()), purpose(purpose),
-      knownResults(knownResults), function(function) {
+      knownResults(knownResults), guesses(function.getContext()), function(function) {
   builder.setInsertionPointToEnd(function.addEntryBlock());
+}
+
+Walk::~Walk() {
+  if (purpose == Purpose::Survey)
+    eraseFunctionsFrom(0);
+}
+
+void Walk::eraseFunctionsFrom(size_t count) {
+  for (func::FuncOp added : llvm::drop_begin(addedFunctions, count))
+    added.erase();
+  addedFunctions.resize(count);
+}
+
+Walk::Checkpoint Walk::save() {
+  Block::iterator point = builder.getInsertionPoint();
+  Operation *lastOp = point == builder.getInsertionBlock()->begin() ? nullptr : &*std::prev(point);
+  return {lastOp, flow.arrivals.size(), addedFunctions.size(), flow.isDead,
+          flow.deferred.has_value()};
+}
+
+void Walk::discardSince(const Checkpoint &checkpoint) {
+  Block &block = *builder.getInsertionBlock();
+  auto first = checkpoint.lastOp ? std::next(checkpoint.lastOp->getIterator()) : block.begin();
+  for (Operation &op : llvm::make_range(first, builder.getInsertionPoint()))
+    op.dropAllReferences();
+  discarded.getOperations().splice(discarded.end(), block.getOperations(), first,
+                                   builder.getInsertionPoint());
+  flow.arrivals.resize(checkpoint.arrivalCount);
+  eraseFunctionsFrom(checkpoint.functionCount);
+}
+
+void Walk::restore(const Checkpoint &checkpoint) {
+  discardSince(checkpoint);
+  flow.isDead = checkpoint.isDead;
+  if (!checkpoint.hasDeferredError)
+    flow.deferred.reset();
 }
 
 Tensor Walk::addArgument(Type elementType, const syntax::PartialShape &shape) {

@@ -6,6 +6,8 @@ ingot_library(IngotLibrary MLIR
     Broadcasting.cpp
     Convolution.cpp
     Dataset.cpp
+    DatasetFunctions.cpp
+    DatasetLoop.cpp
     DatasetOps.cpp
     Families.cpp
     FillOps.cpp
@@ -16,6 +18,8 @@ ingot_library(IngotLibrary MLIR
     Initializers.cpp
     JoinOps.cpp
     Layers.cpp
+    LinearAlgebraOps.cpp
+    ListOps.cpp
     LogicOps.cpp
     LossOps.cpp
     MatrixOps.cpp
@@ -34,6 +38,7 @@ ingot_library(IngotLibrary MLIR
     ReductionOps.cpp
     Require.cpp
     ScatterOps.cpp
+    Sequence.cpp
     ShapeArithmetic.cpp
     ShapeChecks.cpp
     ShapeOps.cpp

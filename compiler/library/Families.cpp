@@ -12,6 +12,8 @@ OpTable::OpTable() {
   addGradientOps(*this);
   addJoinOps(*this);
   addLayers(*this);
+  addLinearAlgebraOps(*this);
+  addListOps(*this);
   addLogicOps(*this);
   addLossOps(*this);
   addMatrixOps(*this);

@@ -14,6 +14,8 @@ void addGatherOps(OpTable &table);
 void addGradientOps(OpTable &table);
 void addJoinOps(OpTable &table);
 void addLayers(OpTable &table);
+void addListOps(OpTable &table);
+void addLinearAlgebraOps(OpTable &table);
 void addLogicOps(OpTable &table);
 void addLossOps(OpTable &table);
 void addMatrixOps(OpTable &table);

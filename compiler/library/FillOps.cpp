@@ -3,6 +3,7 @@
 #include "compiler/library/Broadcasting.h"
 #include "compiler/library/Families.h"
 #include "compiler/library/Formulas.h"
+#include "compiler/library/Sequence.h"
 #include "compiler/library/ShapeArithmetic.h"
 #include "compiler/library/ShapeChecks.h"
 
@@ -33,11 +34,12 @@ static void checkDirection(const Bounds &bounds, Value leadsToLimit) {
                                   {bounds.start, bounds.limit, bounds.step});
 }
 
-static Dim countFloats(const Bounds &bounds) {
+static Dim countFloats(const Bounds &bounds, Backwards backwards) {
   TensorBuilder &b = bounds.start.getBuilder();
   auto [start, limit, step] = bounds;
   Tensor leadsToLimit = ((step > 0) & (start <= limit)) | ((step < 0) & (start >= limit));
-  checkDirection(bounds, b.toCondition(leadsToLimit));
+  checkDirection(bounds,
+                 b.toCondition(backwards == Backwards::Error ? leadsToLimit : notEqual(step, 0)));
   Tensor steps = (toWorkingType(limit) - toWorkingType(start)) / toWorkingType(step);
   return b.toDim(select(leadsToLimit, ceil(steps), 0));
 }
@@ -62,25 +64,51 @@ static Dim countIntegers(const Bounds &bounds, Backwards backwards) {
   return b.ceilDiv(distance, b.select(ascends, step, -step));
 }
 
-static Tensor makeRange(const Bounds &bounds, const Dim &count) {
+static Dim countSteps(const Bounds &bounds, Backwards backwards) {
+  return bounds.start.isFloat() ? countFloats(bounds, backwards) : countIntegers(bounds, backwards);
+}
+
+static Tensor getFloatsAt(const Bounds &bounds, Tensor positions) {
+  Type type = bounds.start.getElementType();
+  Tensor distances = convert(positions, getWorkingType(type)) * toWorkingType(bounds.step);
+  return stopGradient(convert(toWorkingType(bounds.start) + distances, type));
+}
+
+static Tensor makeRange(const Bounds &bounds, Backwards backwards) {
   TensorBuilder &b = bounds.start.getBuilder();
   Type type = bounds.start.getElementType();
+  Dim count = countSteps(bounds, backwards);
   requireFits(b, {count}, type);
-  if (!bounds.start.isFloat())
-    return bounds.start + b.iota({count}, 0, type) * bounds.step;
-  Tensor positions = convert(b.iota({count}, 0, b.getI64Type()), getWorkingType(type));
-  Tensor values = toWorkingType(bounds.start) + positions * toWorkingType(bounds.step);
-  return stopGradient(convert(values, type));
+  if (bounds.start.isFloat())
+    return getFloatsAt(bounds, b.iota({count}, 0, b.getI64Type()));
+  return bounds.start + b.iota({count}, 0, type) * bounds.step;
 }
 
-static Tensor buildRange(OpContext &op) {
-  Bounds bounds{toScalar(op.input("start"), "the start"), toScalar(op.input("limit"), "the limit"),
-                toScalar(op.input("delta"), "the step")};
-  return makeRange(bounds, bounds.start.isFloat() ? countFloats(bounds)
-                                                  : countIntegers(bounds, Backwards::Error));
+/// An integer is made from a size, so that it is that very size again where it indexes.
+static std::shared_ptr<const Sequence> makeSequence(const Bounds &bounds) {
+  TensorBuilder &b = bounds.start.getBuilder();
+  auto sequence = std::make_shared<Sequence>(countSteps(bounds, Backwards::Empty));
+  if (bounds.start.isFloat()) {
+    sequence->getElement = [&b, bounds](const Dim &position) {
+      return getFloatsAt(bounds, b.fromDim(position, b.getI64Type()));
+    };
+    return sequence;
+  }
+  Dim start = toDim(bounds.start, "the start");
+  Dim step = toDim(bounds.step, "the step");
+  sequence->getElement = [&b, start, step,
+                          type = bounds.start.getElementType()](const Dim &position) {
+    return b.fromDim(start + position * step, type);
+  };
+  return sequence;
 }
 
-static Tensor buildPythonRange(OpContext &op) {
+static Bounds getBounds(OpContext &op) {
+  return {toScalar(op.input("start"), "the start"), toScalar(op.input("limit"), "the limit"),
+          toScalar(op.input("delta"), "the step")};
+}
+
+static Bounds getPythonBounds(OpContext &op) {
   auto scalar = [&](StringRef name, int64_t fallback) {
     return op.has(name) ? toScalar(op.input(name), "the " + name.str())
                         : op.builder().integer(op.type("T"), fallback);
@@ -88,7 +116,7 @@ static Tensor buildPythonRange(OpContext &op) {
   Bounds bounds{scalar("start", 0), scalar("stop", 0), scalar("step", 1)};
   if (!op.has("stop"))
     std::swap(bounds.start, bounds.limit);
-  return makeRange(bounds, countIntegers(bounds, Backwards::Empty));
+  return bounds;
 }
 
 static Tensor buildOneHot(OpContext &op) {
@@ -140,9 +168,14 @@ void addFillOps(OpTable &table) {
   table.add("Fill(dims: index_type, value: T)", "T: any, index_type: index", buildFill);
   table.add("ZerosLike(x: T)", "T: any", [](OpContext &op) { return fullLike(op.input(0), 0); });
   table.add("OnesLike(x: T)", "T: any", [](OpContext &op) { return fullLike(op.input(0), 1); });
-  table.add("Range(start: Tidx, limit: Tidx, delta: Tidx)", "Tidx: signed|uint16|uint32",
-            buildRange);
-  table.add("range(start: T, stop: T?, step: T?)", "T: index", buildPythonRange);
+  OpDefinition &range =
+      table.add("Range(start: Tidx, limit: Tidx, delta: Tidx)", "Tidx: signed|uint16|uint32",
+                [](OpContext &op) { return makeRange(getBounds(op), Backwards::Error); });
+  range.iterate = [](OpContext &op) { return makeSequence(getBounds(op)); };
+  OpDefinition &pythonRange =
+      table.add("range(start: T, stop: T?, step: T?)", "T: index",
+                [](OpContext &op) { return makeRange(getPythonBounds(op), Backwards::Empty); });
+  pythonRange.iterate = [](OpContext &op) { return makeSequence(getPythonBounds(op)); };
   table.add("OneHot(indices: TI, depth: int32, on_value: T, off_value: T)",
             "T: any, TI: uint8|int8|index, axis: int = -1", buildOneHot);
   table.add("Diag(diagonal: T)", "T: numeric", buildDiag);

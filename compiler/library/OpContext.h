@@ -7,6 +7,13 @@
 
 namespace ingot {
 
+/// A function of the module that the runtime calls, and no user.
+struct BuiltFunction {
+  mlir::func::FuncOp op;
+  /// What it has bound or sees from `graph`. Its last arguments stand for these.
+  llvm::SmallVector<Tensor> captures;
+};
+
 /// A node is built several times: once to survey the program, and once for each entry that needs
 /// it. So each of these gives the same thing, or warns once, however often a node asks.
 class OpContext : public OpArguments {
@@ -44,6 +51,12 @@ public:
   /// Calls `make` only the first time that this node is built.
   virtual mlir::DenseElementsAttr
   cachedConstant(llvm::function_ref<mlir::DenseElementsAttr()> make) = 0;
+
+  /// Builds the function that an attribute of the kind `json` holds, anew each time. Its first
+  /// arguments have `parameterTypes`. If given, `prepare` may reshape those before the body runs.
+  virtual BuiltFunction buildFunction(
+      llvm::StringRef attribute, mlir::TypeRange parameterTypes,
+      llvm::function_ref<llvm::SmallVector<Tensor>(llvm::ArrayRef<Tensor>)> prepare = {}) = 0;
 
   virtual Iterator &declareIterator(const Dataset &dataset) = 0;
   /// Starts an iterator that needs no feed, unless it has started.

@@ -35,6 +35,8 @@ struct OpDefinition {
   OpSignature signature;
   std::function<Results(OpContext &)> build;
   Role role = Role::Computation;
+  /// If set, a `for` over the result takes its rows from this, and the result is never made.
+  std::shared_ptr<const Sequence> (*iterate)(OpContext &) = nullptr;
 };
 
 class OpTable {

@@ -1,6 +1,7 @@
 #include "compiler/library/Operand.h"
 
 #include "compiler/library/Types.h"
+#include "dialects/ingot/ControlFlow.h"
 
 using namespace mlir;
 
@@ -34,12 +35,18 @@ std::string describe(const Operand &operand) {
   auto describeVariable = [](Variable *variable) {
     return "the variable " + quote(variable->getName()) + " of " + formatType(variable->getType());
   };
+  auto describeList = [](const List &list) -> std::string {
+    if (!list.value)
+      return "an empty list";
+    return "a list of " + formatType(cast<RankedTensorType>(getItemType(list.value)));
+  };
   return std::visit<std::string>(
       llvm::makeVisitor([](const Tensor &tensor) { return formatType(tensor.getType()); },
                         describeLiteral, describeVariable, [](const Text &) { return "a text"; },
                         [](const std::shared_ptr<const Dataset> &) { return "a dataset"; },
                         [](Iterator *) { return "an iterator"; },
-                        [](const FunctionOperand &) { return "a function"; }),
+                        [](const FunctionOperand &) { return "a function"; }, describeList,
+                        [](const std::shared_ptr<const Sequence> &) { return "a range"; }),
       operand);
 }
 

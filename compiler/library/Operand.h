@@ -10,6 +10,7 @@ namespace ingot {
 
 struct Dataset;
 struct Iterator;
+struct Sequence;
 
 /// A string, which serves only in messages.
 struct Text {
@@ -19,8 +20,18 @@ struct Text {
 /// A function as a value. Calls are expanded before ops are built, so it holds nothing.
 struct FunctionOperand {};
 
+/// Sizes, of which some may differ from one element, path or round to the next.
+using CommonSizes = llvm::SmallVector<std::optional<Dim>, 0>;
+
+struct List {
+  /// Null for an empty list whose element type nothing has told yet.
+  mlir::Value value;
+  /// What all its elements share.
+  CommonSizes sizes;
+};
+
 using Operand = std::variant<Tensor, Literal, Variable *, Text, std::shared_ptr<const Dataset>,
-                             Iterator *, FunctionOperand>;
+                             Iterator *, FunctionOperand, List, std::shared_ptr<const Sequence>>;
 
 /// The element type of a tensor or a variable; otherwise null.
 mlir::Type getElementTypeOf(const Operand &operand);

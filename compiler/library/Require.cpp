@@ -49,7 +49,7 @@ void require(TensorBuilder &b, Value condition, StringRef format, ArrayRef<Messa
   }
   message.append(format.str());
   if (known == false)
-    throw ProgramError(message.forCompiler);
+    throw SizeError(message.forCompiler);
   b.check(condition, message.forCheck, message.values);
 }
 

@@ -2,12 +2,19 @@
 // A failure that depends on values must wait for run time, and is a plain `TensorBuilder::check`.
 #pragma once
 
+#include "compiler/read/ProgramError.h"
 #include "dialects/ingot/TensorBuilder.h"
 
 namespace ingot {
 
 /// In a compile error a run-time size reads "?".
 using MessagePart = std::variant<Dim, Shape, std::string>;
+
+/// What `require` throws. With other sizes it would have been a check, so code that never runs may
+/// have one.
+struct SizeError : ProgramError {
+  using ProgramError::ProgramError;
+};
 
 /// Each `{}` in `message` stands for the next of `parts`.
 void require(TensorBuilder &b, mlir::Value condition, llvm::StringRef message,

@@ -2,6 +2,7 @@
 
 #include "compiler/Stages.h"
 #include "compiler/codegen/Passes.h"
+#include "compiler/control_flow/Passes.h"
 #include "compiler/gradients/Passes.h"
 #include "compiler/schedule/Passes.h"
 #include "compiler/simplify/Passes.h"
@@ -10,6 +11,7 @@
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
 int main(int argc, char **argv) {
+  ingot::registerControlFlowPasses();
   ingot::registerGradientsPasses();
   ingot::registerSimplifyPasses();
   ingot::registerSchedulePasses();

@@ -12,9 +12,10 @@ namespace ingot::driver {
 namespace {
 
 const std::vector<std::pair<std::string, Stage>> stageNames = {
-    {"graph", Stage::Graph}, {"gradients", Stage::Gradients}, {"simplified", Stage::Simplified},
-    {"plan", Stage::Plan},   {"kernels", Stage::Kernels},     {"llvm", Stage::Llvm},
-    {"asm", Stage::Assembly}};
+    {"graph", Stage::Graph},         {"control-flow", Stage::ControlFlow},
+    {"gradients", Stage::Gradients}, {"simplified", Stage::Simplified},
+    {"plan", Stage::Plan},           {"kernels", Stage::Kernels},
+    {"llvm", Stage::Llvm},           {"asm", Stage::Assembly}};
 
 constexpr char stepsHelp[] =
     R"(A step is ENTRY, ENTRY:COUNT or ENTRY:all (until its data runs out), followed by its feeds as

@@ -1,0 +1,107 @@
+#include "compiler/build/Guesses.h"
+
+#include "compiler/library/Types.h"
+#include "dialects/ingot/ControlFlow.h"
+
+using namespace mlir;
+
+namespace ingot {
+
+void addOrigins(Origins &origins, const Origins &others) {
+  Origins both;
+  std::ranges::set_union(origins, others, std::back_inserter(both));
+  origins = std::move(both);
+}
+
+Value getValueOf(const Operand &operand) {
+  if (const auto *tensor = std::get_if<Tensor>(&operand))
+    return tensor->getValue();
+  const auto *list = std::get_if<List>(&operand);
+  return list ? list->value : Value();
+}
+
+Type getScalarTypeOf(const Operand &operand) {
+  if (const auto *list = std::get_if<List>(&operand); list && list->value)
+    return getElementTypeOrSelf(getItemType(list->value));
+  return getElementTypeOf(operand);
+}
+
+Origins Guesses::getOrigins(const Operand &operand) const {
+  return originsOfValues.lookup(getValueOf(operand));
+}
+
+void Guesses::setOrigins(Value value, Origins found) {
+  if (found.empty())
+    originsOfValues.erase(value);
+  else
+    originsOfValues[value] = std::move(found);
+}
+
+void Guesses::acceptFrom(unsigned order, ArrayRef<Operand> values) {
+  for (const Operand &value : values) {
+    Origins origins = getOrigins(value);
+    llvm::erase_if(origins, [&](SlotId slot) { return slot.first >= order; });
+    setOrigins(getValueOf(value), std::move(origins));
+  }
+}
+
+void Guesses::retype(const Origins &origins, Type present, Type wanted) {
+  auto hasTried = [&](SlotId slot) { return tried.contains({slot, wanted}); };
+  if (origins.empty() || present == wanted || llvm::any_of(origins, hasTried))
+    return;
+  for (SlotId slot : origins) {
+    tried.insert({slot, present});
+    tried.insert({slot, wanted});
+    types[slot] = wanted;
+  }
+  for (LoopFindings &found : llvm::make_second_range(findings))
+    if (!found.layout.origins.empty())
+      found.layout = {};
+  throw Rebuild(origins.front().first);
+}
+
+void Guesses::noteBuilt(const Step &step, ArrayRef<Operand> inputs, ArrayRef<Operand> outputs) {
+  if (suspicion && suspicion->step == &step)
+    suspicion.reset();
+  if (originsOfValues.empty())
+    return;
+
+  // A type is certain if any input has it for certain.
+  llvm::SmallDenseMap<Type, Origins> originsOfTypes;
+  for (const Operand &input : inputs) {
+    Origins own = getOrigins(input);
+    auto [entry, isFirst] = originsOfTypes.try_emplace(getScalarTypeOf(input), own);
+    if (own.empty())
+      entry->second.clear();
+    else if (!isFirst && !entry->second.empty())
+      addOrigins(entry->second, own);
+  }
+  for (const Operand &output : outputs)
+    if (Origins origins = originsOfTypes.lookup(getScalarTypeOf(output)); !origins.empty())
+      setOrigins(getValueOf(output), std::move(origins));
+}
+
+void Guesses::reconsider(const Step &step, ArrayRef<Operand> inputs, const ProgramError &error) {
+  auto guessed = llvm::filter_to_vector(
+      inputs, [&](const Operand &input) { return !getOrigins(input).empty(); });
+  if (!guessed.empty() && !suspicion)
+    suspicion = {&step, step.locate(error)};
+
+  for (const Operand &input : guessed)
+    for (const Operand &other : inputs)
+      if (Type wanted = getScalarTypeOf(other); wanted && getOrigins(other).empty())
+        retype(getOrigins(input), getScalarTypeOf(input), wanted);
+  // Among guesses and literals, a float decides. So does an op that takes nothing else.
+  for (const Operand &input : guessed) {
+    Type present = getScalarTypeOf(input);
+    for (const Operand &other : guessed)
+      if (toElementType(getScalarTypeOf(other)) > toElementType(present))
+        retype(getOrigins(input), present, getScalarTypeOf(other));
+    if (!isa<FloatType>(present))
+      retype(getOrigins(input), present, Float32Type::get(context));
+  }
+  if (suspicion)
+    throw LocatedError(std::exchange(suspicion, std::nullopt)->error);
+}
+
+} // namespace ingot

@@ -1,0 +1,92 @@
+// What a walk has guessed about the values that meet in a construct, and learnt since.
+//
+// A literal that meets only literals, or enters a loop, becomes a tensor of its default type. That
+// type is a guess, and so is the type of whatever is computed from such tensors and literals alone.
+// Where a guess turns out wrong, its construct is built again. Each slot tries each type once, and
+// an axis never stops varying, so this ends, however deep the constructs nest.
+#pragma once
+
+#include "compiler/build/Steps.h"
+#include "compiler/library/Operand.h"
+
+namespace ingot {
+
+/// Thrown to have the step at `order` built again, and all that came after it.
+struct Rebuild : std::exception {
+  explicit Rebuild(unsigned order) : order(order) {}
+
+  unsigned order;
+};
+
+/// The order of a construct's step, and the number of a slot.
+using SlotId = std::pair<unsigned, unsigned>;
+
+/// The slots whose guesses an element type follows from, sorted. A certain type has none.
+using Origins = llvm::SmallVector<SlotId, 2>;
+
+void addOrigins(Origins &origins, const Origins &others);
+
+/// What the values in a slot have in common.
+struct Layout {
+  /// Null if there are only empty lists, or no values at all.
+  mlir::Type elementType;
+  bool isList = false;
+  CommonSizes sizes;
+  Origins origins;
+};
+
+/// What the earlier builds of a loop found for a slot.
+struct LoopFindings {
+  llvm::SmallDenseSet<size_t, 4> varyingAxes;
+  /// For a slot whose initial value tells nothing.
+  Layout layout;
+  /// How often the sizes of `layout` were gone, since a loop around was built again.
+  unsigned timesLost = 0;
+};
+
+class Guesses {
+public:
+  explicit Guesses(mlir::MLIRContext *context) : context(context) {}
+
+  mlir::MLIRContext *getContext() const { return context; }
+
+  Origins getOrigins(const Operand &operand) const;
+  void setOrigins(mlir::Value value, Origins found);
+  /// Takes the guesses of the steps from `order` on as certain, for these values.
+  void acceptFrom(unsigned order, llvm::ArrayRef<Operand> values);
+
+  /// Null unless the literals' default has been wrong.
+  mlir::Type findType(SlotId slot) const { return types.lookup(slot); }
+  /// Throws Rebuild, unless `origins` is empty or `wanted` has been tried.
+  void retype(const Origins &origins, mlir::Type present, mlir::Type wanted);
+
+  void noteBuilt(const Step &step, llvm::ArrayRef<Operand> inputs, llvm::ArrayRef<Operand> outputs);
+  /// For an op that has failed. Throws Rebuild if another type for a guessed input may help, or
+  /// an earlier error if that has been tried in vain.
+  void reconsider(const Step &step, llvm::ArrayRef<Operand> inputs, const ProgramError &error);
+
+  /// The reference lasts until the next call.
+  LoopFindings &findingsOf(SlotId slot) { return findings[slot]; }
+
+private:
+  /// An op's error, for as long as it is not known whether a new guess cures it.
+  struct Suspicion {
+    const Step *step;
+    LocatedError error;
+  };
+
+  mlir::MLIRContext *context;
+  llvm::DenseMap<mlir::Value, Origins> originsOfValues;
+  llvm::DenseMap<SlotId, mlir::Type> types;
+  llvm::DenseSet<std::pair<SlotId, mlir::Type>> tried;
+  llvm::DenseMap<SlotId, LoopFindings> findings;
+  std::optional<Suspicion> suspicion;
+};
+
+/// The value of a tensor or of a list; otherwise null.
+mlir::Value getValueOf(const Operand &operand);
+
+/// The element type of a tensor, a variable or a list; otherwise null.
+mlir::Type getScalarTypeOf(const Operand &operand);
+
+} // namespace ingot

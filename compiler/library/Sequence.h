@@ -1,0 +1,21 @@
+// What a `for` goes through if its rounds can be counted before it starts.
+#pragma once
+
+#include "compiler/library/Operand.h"
+
+#include <functional>
+
+namespace ingot {
+
+struct Sequence {
+  Dim length;
+  /// Emits the element at a position below `length`. Empty for a list that has no type.
+  std::function<Tensor(const Dim &position)> getElement;
+};
+
+/// The slices along the first axis, which `x` must have.
+Sequence getRows(Tensor x);
+
+Sequence getElements(TensorBuilder &b, const List &list);
+
+} // namespace ingot
