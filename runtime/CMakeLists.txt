@@ -10,7 +10,10 @@ add_library(IngotRuntime OBJECT
   checkpoints/Files.cpp
   checkpoints/Safetensors.cpp
   iterators/Dataset.cpp
+  iterators/Functions.cpp
   iterators/Iterator.cpp
+  iterators/Loop.cpp
+  iterators/Pipeline.cpp
   iterators/Shuffle.cpp
   iterators/Sources.cpp
   iterators/Transformations.cpp
@@ -19,14 +22,17 @@ add_library(IngotRuntime OBJECT
   random/Philox.cpp
   random/RandomStream.cpp
   random/TruncatedNormal.cpp
+  routines/False.cpp
   routines/Nonzero.cpp
   routines/Print.cpp
   routines/Recurrence.cpp
+  routines/SymmetricEigen.cpp
   routines/Unique.cpp
   session/Call.cpp
   session/CpuCheck.cpp
   session/Feeds.cpp
   session/Fetches.cpp
+  session/Function.cpp
   session/Options.cpp
   session/Profile.cpp
   session/Resource.cpp
@@ -45,3 +51,10 @@ add_library(IngotRuntime OBJECT
 target_compile_options(IngotRuntime PRIVATE
   -O2 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ffunction-sections -fdata-sections
   -ffp-contract=off)
+
+# Eigen is all headers. Its assertions would abort, and its threads are not the session's.
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+get_target_property(eigen_folders Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+set_source_files_properties(routines/SymmetricEigen.cpp PROPERTIES
+  COMPILE_OPTIONS "-isystem;${eigen_folders}"
+  COMPILE_DEFINITIONS "EIGEN_NO_DEBUG;EIGEN_NO_IO;EIGEN_DONT_PARALLELIZE;EIGEN_MPL2_ONLY")

@@ -26,15 +26,24 @@ static std::vector<TensorSpec> readTensors(const Json &list) {
   return tensors;
 }
 
+static std::vector<EntrySpec> readEntries(const Json &list) {
+  std::vector<EntrySpec> entries;
+  entries.reserve(list.children.size());
+  for (const Json &entry : list.children)
+    entries.push_back({entry["name"].text, readTensors(entry["feeds"]),
+                       readTensors(entry["fetches"]), entry["writes"].kind == Json::Kind::True,
+                       entry["code"].asUnsigned().value_or(entries.size())});
+  return entries;
+}
+
 uint64_t readSeed(const Json &seed) {
   return seed.asUnsigned().value_or(seed.asSigned().value_or(0));
 }
 
 Manifest::Manifest(std::string_view text) {
   Json json = Json::parse(text, "the manifest");
-  for (const Json &entry : json["entries"].children)
-    entries.push_back({entry["name"].text, readTensors(entry["feeds"]),
-                       readTensors(entry["fetches"]), entry["writes"].kind == Json::Kind::True});
+  entries = readEntries(json["entries"]);
+  functions = readEntries(json["functions"]);
 
   variables = readTensors(json["variables"]);
   for (size_t index = 0; index < variables.size(); ++index)

@@ -3,7 +3,8 @@
 //   {"entries":   [{"name": "train",
 //                   "feeds":   [{"name": "x", "dtype": "float32", "shape": ["batch", null, 3]}],
 //                   "fetches": [{"name": "loss", "dtype": "float32", "shape": []}],
-//                   "writes": true}],
+//                   "writes": true, "code": 0}],
+//    "functions": [...],
 //    "variables": [{"name": "dense/kernel", "dtype": "float32", "shape": [3, 10]}],
 //    "resources": [{"name": "dropout", "kind": "random_stream", "config": {...}}],
 //    "seed": 0,
@@ -11,7 +12,9 @@
 //
 // - In a shape, `null` is a size known at run time. So is a string, but all sizes of one call's
 //   feeds that have the same string must agree. A variable's sizes are all numbers.
-// - `writes` says that the entry can write a variable.
+// - `writes` says that the entry can write a variable, if only through a function.
+// - `code` is an index into `ingot_code.entries`; by default, the entry's own.
+// - `functions` have the form of entries, but only routines call them; see session/Function.h.
 // - A resource's name is its name in checkpoints: it is unique, and survives recompiling. Each kind
 //   describes its `config` beside its routines: random/Routines.h and iterators/Routines.h.
 // - `seed` is the default for the session option of that name.
@@ -48,6 +51,7 @@ struct EntrySpec {
   std::vector<TensorSpec> feeds;
   std::vector<TensorSpec> fetches;
   bool writes;
+  size_t codeIndex;
 };
 
 struct ResourceSpec {
@@ -68,6 +72,7 @@ struct Manifest {
   std::string describe() const;
 
   std::vector<EntrySpec> entries;
+  std::vector<EntrySpec> functions;
   std::vector<TensorSpec> variables;
   std::vector<ResourceSpec> resources;
   uint64_t seed;

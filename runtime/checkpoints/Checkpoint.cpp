@@ -22,7 +22,8 @@ std::vector<Position> copyPositions(SharedState &state) {
   std::vector<Position> positions;
   for (const std::unique_ptr<Resource> &resource : state.resources) {
     std::lock_guard guard(resource->mutex);
-    positions.push_back({resource.get(), resource->position});
+    if (!resource->position.empty())
+      positions.push_back({resource.get(), resource->position});
   }
   return positions;
 }
@@ -46,7 +47,8 @@ public:
   Restoration(SharedState &state, const std::string &path)
       : state(state), path(path), values(state.memory, state.variables.specs.size()) {
     for (const std::unique_ptr<Resource> &resource : state.resources)
-      resourcesByKey[join({resource->spec.name, positionSuffix})] = resource.get();
+      if (!resource->position.empty())
+        resourcesByKey[join({resource->spec.name, positionSuffix})] = resource.get();
   }
 
   void read() {

@@ -2,7 +2,20 @@
 
 #include "runtime/iterators/Stages.h"
 
+#include <algorithm>
+
 namespace ingot::runtime {
+
+const IngotResult &Delivery::begin(Shape rowShape) {
+  if (results.empty() ||
+      static_cast<size_t>(results.front().rank) != batchSizes.size() + rowShape.size())
+    throw Error(IngotInternal, {"an iterator's results do not match its dataset"});
+  const IngotResult &result = results.front();
+  results = results.subspan(1);
+  std::ranges::copy(rowShape, std::ranges::copy(batchSizes, result.shape).out);
+  call.reserve(result);
+  return result;
+}
 
 std::unique_ptr<Dataset> Dataset::create(const Json &config, Memory &memory) {
   static constexpr std::pair<std::string_view, StageFactory *> factories[] = {
@@ -15,6 +28,8 @@ std::unique_ptr<Dataset> Dataset::create(const Json &config, Memory &memory) {
       {"skip", makeSkip},
       {"shard", makeShard},
       {"zip", makeZip},
+      {"map", makeMap},
+      {"filter", makeFilter},
       // Data in memory gains nothing from prefetching, and a zip of one input changes nothing.
       {"prefetch", makeZip},
   };
@@ -39,6 +54,13 @@ void Dataset::rewind() {
     stage->rewind();
 }
 
+void Dataset::restart(Philox &seeds) {
+  pass = 0;
+  cursor = 0;
+  for (const std::unique_ptr<Dataset> &stage : inputs)
+    stage->restart(seeds);
+}
+
 static_assert(countersPerDataset == 2, "a stage has `pass` and `cursor`");
 
 void Dataset::tell(uint64_t *&counters) const {
@@ -53,6 +75,13 @@ void Dataset::seek(Call &call, const uint64_t *&counters, Philox &seeds) {
   cursor = *counters++;
   for (const std::unique_ptr<Dataset> &stage : inputs)
     stage->seek(call, counters, seeds);
+}
+
+void Dataset::make(Call &call, const uint64_t *recipe, std::span<const IngotResult> results) {
+  unpack(recipe, true);
+  batchSizes.clear();
+  Delivery delivery{call, results, batchSizes};
+  deliver(delivery);
 }
 
 void Dataset::unpack(const uint64_t *&recipe, bool isFirst) {

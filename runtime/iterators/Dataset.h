@@ -1,8 +1,9 @@
 // One stage of an input pipeline.
 //
 // Stages pass on recipes for elements, not data. A source's recipe is a row's number, a batch's is
-// its size and then the recipes of its elements, and a zip's is those of its inputs in turn. Only
-// the element that leaves the pipeline is made, by copying its rows straight into the results.
+// its size and then the recipes of its elements, and a zip's is those of its inputs in turn. An
+// element is made only when it leaves the pipeline or meets a function, by copying its rows
+// straight to where they are needed.
 #pragma once
 
 #include "runtime/random/Philox.h"
@@ -10,6 +11,7 @@
 #include "runtime/support/Tensors.h"
 
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace ingot::runtime {
@@ -21,12 +23,30 @@ using StartInputs = std::span<const IngotTensor>;
 
 /// What the stages need to make an element's components.
 struct Delivery {
+  /// Takes the next result, and reserves it for the enclosing batches of rows of this shape.
+  const IngotResult &begin(Shape rowShape);
+
   Call &call;
   /// Those that are yet to be made.
   std::span<const IngotResult> results;
   /// The sizes of the enclosing batches, outermost first.
   std::vector<int64_t> &batchSizes;
 };
+
+/// Runs `step`, and returns its error if that is the fault of one element. As in TensorFlow such an
+/// element is used up, and the pipeline goes on behind it. Other errors pass.
+template <typename Step>
+std::optional<Error> catchElementError(const Step &step) {
+  try {
+    step();
+    return std::nullopt;
+  } catch (const Error &error) {
+    if (error.status == IngotCancelled || error.status == IngotDeadlineExceeded ||
+        error.status == IngotResourceExhausted)
+      throw;
+    return error;
+  }
+}
 
 /// Unless a stage overrides them, the methods pass the work on to its inputs. They recurse as deep
 /// as datasets nest, which `Json::depthLimit` bounds.
@@ -62,6 +82,8 @@ public:
   virtual bool next(Call &call, Recipe &recipe) = 0;
   /// Begins another pass.
   virtual void rewind();
+  /// Goes to the beginning, for a loop that is entered. `seeds` are as for `seek`.
+  virtual void restart(Philox &seeds);
   /// Writes the position, and advances `counters` past it.
   virtual void tell(uint64_t *&counters) const;
   /// Goes to a position, where all zeros is the beginning, and advances `counters` past it. Stages
@@ -69,6 +91,9 @@ public:
   virtual void seek(Call &call, const uint64_t *&counters, Philox &seeds);
 
   // Making an element.
+
+  /// Makes the element of one of this stage's recipes.
+  void make(Call &call, const uint64_t *recipe, std::span<const IngotResult> results);
 
   /// Takes note of a recipe, and advances `recipe` past it. A stage before a batch gets several for
   /// one element, and `isFirst` marks the first.
@@ -89,6 +114,9 @@ protected:
   /// This stage's part of the position: the rewinds so far, and how far the present pass has come.
   uint64_t pass = 0;
   uint64_t cursor = 0;
+
+private:
+  std::vector<int64_t> batchSizes;
 };
 
 } // namespace ingot::runtime

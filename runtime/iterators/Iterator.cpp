@@ -1,5 +1,6 @@
-// An iterator: a pipeline of stages, a copy of its data, and the routines that drive them.
-#include "runtime/iterators/Dataset.h"
+// An iterator: a pipeline that sessions share and checkpoints follow, and the routines that drive
+// it.
+#include "runtime/iterators/Pipeline.h"
 #include "runtime/iterators/Routines.h"
 
 #include <algorithm>
@@ -9,27 +10,16 @@ using namespace ingot::runtime;
 namespace {
 
 /// The resource's position is the truth, and the stages are a cache of it. They catch up before the
-/// next element, whether after a start, a restore, or a failure in the middle of an element.
+/// next element, whether after a start, a restore, or an interruption in the middle of an element.
 class Iterator : public ResourceObject {
 public:
   Iterator(Resource &resource, Memory &memory)
-      : resource(resource), memory(memory), pipeline(Dataset::create(resource.spec.config, memory)),
-        storage(memory, 1), recipe(memory) {}
+      : resource(resource), pipeline(resource.spec.config, memory) {}
 
   bool isStarted() const { return hasData; }
 
   void start(StartInputs given) {
-    int64_t bytes = 0;
-    pipeline->forEachStage([&](Dataset &stage) {
-      stage.check(given);
-      bytes += stage.storageBytes(given);
-    });
-    char *next = reserveStorage(bytes);
-    pipeline->forEachStage([&](Dataset &stage) {
-      stage.configure(given, next);
-      next += stage.storageBytes(given);
-    });
-
+    pipeline.configure(given);
     bool wasRestored = !hasData && startCount() > 0;
     if (!wasRestored) {
       ++startCount();
@@ -47,36 +37,24 @@ public:
                    "' is not initialized; first call an entry that initializes it"});
     if (!advance(call))
       return false;
-    const uint64_t *words = recipe.data();
-    pipeline->unpack(words, true);
-    batchSizes.clear();
-    Delivery delivery{call, results, batchSizes};
-    pipeline->deliver(delivery);
+    pipeline.make(call, results);
     return true;
   }
 
 private:
   uint64_t &startCount() { return resource.position[0]; }
 
-  /// Keeps the old data if there is no room for the new.
-  char *reserveStorage(int64_t bytes) {
-    if (bytes > storage[0].capacity) {
-      Buffers larger(memory, 1);
-      larger.reserve(0, bytes);
-      std::swap(storage[0], larger[0]);
-    }
-    return static_cast<char *>(storage[0].data);
-  }
-
   bool advance(Call &call) {
     if (resource.isObjectStale)
       catchUp(call);
-    resource.isObjectStale = true; // in case `next` throws
-    recipe.clear();
-    bool found = pipeline->next(call, recipe);
+    resource.isObjectStale = true; // in case the call is interrupted
+    bool found = false;
+    std::optional<Error> error = catchElementError([&] { found = pipeline.advance(call); });
     uint64_t *counters = &resource.position[1];
-    pipeline->tell(counters);
+    pipeline.stages().tell(counters);
     resource.isObjectStale = false;
+    if (error)
+      throw *error;
     return found;
   }
 
@@ -86,17 +64,12 @@ private:
     // As in TensorFlow, a shuffle without seeds has another order after each start.
     Philox seeds(deriveSeeds(call.shared.seed, resource.spec.name, startCount()));
     const uint64_t *counters = &resource.position[1];
-    pipeline->seek(call, counters, seeds);
+    pipeline.stages().seek(call, counters, seeds);
   }
 
   Resource &resource;
-  Memory &memory;
-  std::unique_ptr<Dataset> pipeline;
-  Buffers storage;
+  Pipeline pipeline;
   bool hasData = false;
-
-  Recipe recipe;
-  std::vector<int64_t> batchSizes;
 };
 
 /// Runs `body(call, iterator)` with the iterator to itself.

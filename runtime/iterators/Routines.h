@@ -1,19 +1,22 @@
-// Iterators over datasets. The resource of each routine here has the kind "iterator", and its
+// Iterators over datasets. A resource here has the kind "iterator" or "loop_iterator", and its
 // config is a tree of datasets:
 //
 //   {"kind": "batch", "inputs": [SUBTREE], "arguments": [2, 3]}
 //
-// `arguments` are indexes into the inputs of `iterator_start`. Except for the components of
+// `arguments` are indexes into the inputs of the start routine. Except for the components of
 // tensor_slice, they are scalars of type int64 (any other integer type, or bool, works too).
 //
 //   kind          inputs  arguments
 //   tensor_slice  0       the components, of any type and of rank 1 or more
 //   range         0       start, stop, step; the elements have the integer type of the result
 //   batch         1       batch_size, drop_remainder
-//   shuffle       1       buffer_size, seed, seed2; "reshuffle_each_iteration" is true if absent
+//   shuffle       1       buffer_size, seed, seed2, and for a loop a `dataset_identity`;
+//                         "reshuffle_each_iteration" is true if absent
 //   repeat        1       count, or a negative one for ever
 //   take, skip    1       count, or a negative one for all
-//   shard         1       num_shards, index
+//   shard         1       num_shards, index, require_non_empty
+//   map, filter   1       an index into the manifest's functions; the index of the first input
+//                         that the function takes after an element, and the number of those
 //   zip           1+      none
 //   prefetch      1       buffer_size, which is ignored and may be left out
 //
@@ -36,4 +39,17 @@ std::remove_pointer_t<IngotRoutine> ingot_routine_iterator_is_started;
 /// Fails with FailedPrecondition before a start, and with OutOfRange at the end.
 ///   results:  the components of the next element, with those of a zip's inputs in order
 std::remove_pointer_t<IngotRoutine> ingot_routine_iterator_next;
+
+/// Checks and copies the inputs, and goes to the beginning of this session's own iterator.
+///   inputs:   whatever the config's `arguments` refer to
+std::remove_pointer_t<IngotRoutine> ingot_routine_loop_start;
+
+/// Follows a `loop_start` in the same call.
+///   inputs:   int64[] the sizes of the zeros that stand in for the components past the end
+///   results:  the components of the next element, and bool[] whether there is one
+std::remove_pointer_t<IngotRoutine> ingot_routine_loop_next;
+
+/// Tells a loop whether it meets a dataset again or a new one. It has no resource.
+///   results:  int64[] a number that this session has not given before
+std::remove_pointer_t<IngotRoutine> ingot_routine_dataset_identity;
 }

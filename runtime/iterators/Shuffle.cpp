@@ -55,7 +55,7 @@ private:
 
 Seeds drawSeeds(Philox &bits) { return {bits.next(), bits.next()}; }
 
-/// The cursor counts the elements given out in this pass.
+/// The cursor counts the elements given out in this pass, and the failures.
 class Shuffle final : public Dataset {
 public:
   Shuffle(const Json &config, Memory &memory)
@@ -75,10 +75,14 @@ public:
   void configure(StartInputs given, char *) override {
     capacity = scalar(given, 0) == wholeInput ? SIZE_MAX : scalar(given, 0);
     givenSeeds = {static_cast<uint64_t>(scalar(given, 1)), static_cast<uint64_t>(scalar(given, 2))};
+    givenIdentity = arguments.size() > 3 ? scalar(given, 3) : 0;
   }
 
   bool next(Call &call, Recipe &recipe) override {
-    fillWindow(call);
+    if (std::optional<Error> error = catchElementError([&] { fillWindow(call); })) {
+      ++cursor;
+      throw *error;
+    }
     if (waiting == 0)
       return false;
     // The oldest element takes the place of the chosen one, so the window stays a ring.
@@ -98,6 +102,17 @@ public:
     beginPass();
   }
 
+  /// As in TensorFlow, another loop over the same dataset is its next pass.
+  void restart(Philox &fallback) override {
+    uint64_t nextPass = pass + 1;
+    Dataset::restart(fallback);
+    if (std::exchange(identity, givenIdentity) == givenIdentity)
+      pass = nextPass;
+    else
+      chooseSeeds(fallback);
+    beginPass();
+  }
+
   void tell(uint64_t *&counters) const override {
     *counters++ = pass;
     *counters++ = cursor;
@@ -105,18 +120,23 @@ public:
   }
 
   void seek(Call &call, const uint64_t *&counters, Philox &fallback) override {
-    seeds = givenSeeds.areUnset() ? drawSeeds(fallback) : givenSeeds;
+    chooseSeeds(fallback);
     Dataset::seek(call, counters, fallback);
     uint64_t target = std::exchange(cursor, 0);
     beginPass();
-    do {
+    for (bool hasMore = true; hasMore && cursor < target;) {
       replayed.clear();
-    } while (cursor < target && next(call, replayed));
+      catchElementError([&] { hasMore = next(call, replayed); });
+    }
   }
 
 private:
   /// TensorFlow's buffer_size for a window that holds everything.
   static constexpr int64_t wholeInput = -2;
+
+  void chooseSeeds(Philox &fallback) {
+    seeds = givenSeeds.areUnset() ? drawSeeds(fallback) : givenSeeds;
+  }
 
   /// Each pass takes two more words from the stream of the stage's own seeds.
   Seeds seedsOfPass() const {
@@ -156,6 +176,9 @@ private:
   size_t capacity = 0;
   Seeds givenSeeds = {};
   Seeds seeds = {};
+  /// The identities of the dataset that was configured, and of the one that was last restarted.
+  int64_t givenIdentity = 0;
+  int64_t identity = -1;
 
   std::vector<uint64_t> inputAtStart;
   Philox choices = Philox({});

@@ -1,4 +1,5 @@
 // The stages that have no input: slices of tensors, and ranges of integers.
+#include "runtime/iterators/Packing.h"
 #include "runtime/iterators/Stages.h"
 
 #include <algorithm>
@@ -29,18 +30,6 @@ public:
   }
 
 protected:
-  /// Takes the next result, and reserves it for the unpacked rows.
-  static const IngotResult &beginComponent(Delivery &delivery, Shape rowShape) {
-    if (delivery.results.empty() || static_cast<size_t>(delivery.results.front().rank) !=
-                                        delivery.batchSizes.size() + rowShape.size())
-      throw Error(IngotInternal, {"an iterator's results do not match its dataset"});
-    const IngotResult &result = delivery.results.front();
-    delivery.results = delivery.results.subspan(1);
-    std::ranges::copy(rowShape, std::ranges::copy(delivery.batchSizes, result.shape).out);
-    delivery.call.reserve(result);
-    return result;
-  }
-
   uint64_t rowCount = 0;
   /// Those of the element being made.
   Recipe rows;
@@ -66,27 +55,20 @@ public:
   int64_t storageBytes(StartInputs given) const override {
     int64_t bytes = 0;
     for (size_t argument : arguments)
-      bytes += shapeBytes(given[argument]) + paddedBytes(given[argument]);
+      bytes += packedBytes(given[argument]);
     return bytes;
   }
 
   void configure(StartInputs given, char *storage) override {
     rowCount = given[arguments.front()].shape[0];
-    for (size_t index = 0; index < arguments.size(); ++index) {
-      const IngotTensor &original = given[arguments[index]];
-      auto *shape = reinterpret_cast<int64_t *>(storage);
-      char *data = storage + shapeBytes(original);
-      std::ranges::copy(shapeOf(original), shape);
-      std::copy_n(static_cast<const char *>(original.data), byteCount(original), data);
-      components[index] = {data, shape, original.rank, original.type};
-      storage = data + paddedBytes(original);
-    }
+    for (size_t index = 0; index < arguments.size(); ++index)
+      components[index] = pack(given[arguments[index]], storage);
   }
 
   void deliver(Delivery &delivery) override {
     for (const IngotTensor &component : components) {
       Shape rowShape = shapeOf(component).subspan(1);
-      const IngotResult &result = beginComponent(delivery, rowShape);
+      const IngotResult &result = delivery.begin(rowShape);
       copyRows(delivery.call, static_cast<const char *>(component.data),
                elementCount(rowShape) * sizeOf(component.type),
                static_cast<char *>(result.buffer->data));
@@ -94,13 +76,6 @@ public:
   }
 
 private:
-  static int64_t shapeBytes(const IngotTensor &tensor) {
-    return static_cast<int64_t>(shapeOf(tensor).size_bytes());
-  }
-
-  /// Keeps the shape that follows aligned.
-  static int64_t paddedBytes(const IngotTensor &tensor) { return (byteCount(tensor) + 7) / 8 * 8; }
-
   void copyRows(Call &call, const char *data, int64_t rowBytes, char *destination) const {
     constexpr int64_t taskBytes = 32 << 10;
     static constexpr IngotSite site = {"iterator rows", ""};
@@ -137,7 +112,7 @@ public:
   }
 
   void deliver(Delivery &delivery) override {
-    const IngotResult &result = beginComponent(delivery, {});
+    const IngotResult &result = delivery.begin({});
     for (int64_t index = 0; index < std::ssize(rows); ++index)
       storeInteger(result.buffer->data, result.type, index,
                    static_cast<int64_t>(start + rows[index] * step));

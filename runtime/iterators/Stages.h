@@ -11,6 +11,8 @@ using StageFactory = std::unique_ptr<Dataset>(const Json &config, Memory &memory
 StageFactory makeTensorSlice, makeRange;
 // Transformations.cpp
 StageFactory makeBatch, makeRepeat, makeTake, makeSkip, makeShard, makeZip;
+// Functions.cpp
+StageFactory makeMap, makeFilter;
 // Shuffle.cpp
 StageFactory makeShuffle;
 

@@ -142,18 +142,27 @@ public:
   void configure(StartInputs given, char *) override {
     shardCount = scalar(given, 0);
     shardIndex = scalar(given, 1);
+    requiresFullRound = arguments.size() > 2 && scalar(given, 2) != 0;
   }
 
   bool next(Call &call, Recipe &recipe) override {
     while (cursor++ % shardCount != shardIndex)
       if (!discardNext(input(), call, recipe))
         return false;
-    return input().next(call, recipe);
+    if (!input().next(call, recipe))
+      return false;
+    for (; requiresFullRound && cursor < shardCount; ++cursor)
+      if (!discardNext(input(), call, recipe))
+        throw Error(IngotInvalidArgument,
+                    {"require_non_empty asks for an element for each of ", shardCount,
+                     " shards, but the dataset has only ", cursor});
+    return true;
   }
 
 private:
   uint64_t shardCount = 1;
   uint64_t shardIndex = 0;
+  bool requiresFullRound = false;
 };
 
 class Zip final : public Dataset {
@@ -161,10 +170,17 @@ public:
   using Dataset::Dataset;
 
   bool next(Call &call, Recipe &recipe) override {
-    for (const std::unique_ptr<Dataset> &stage : inputs)
-      if (!stage->next(call, recipe))
-        return false;
-    return true;
+    // The inputs stay in step even if the element of one fails.
+    std::optional<Error> firstError;
+    bool found = true;
+    for (auto stage = inputs.begin(); found && stage != inputs.end(); ++stage) {
+      auto error = catchElementError([&] { found = (*stage)->next(call, recipe); });
+      if (!firstError)
+        firstError = std::move(error);
+    }
+    if (firstError)
+      throw *firstError;
+    return found;
   }
 };
 

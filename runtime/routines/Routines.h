@@ -26,6 +26,17 @@ std::remove_pointer_t<IngotRoutine> ingot_routine_nonzero;
 ///   results:  T[outer, n, inner] s
 std::remove_pointer_t<IngotRoutine> ingot_routine_recurrence;
 
+/// The eigenvalues, in rising order, of symmetric matrices, of which only the lower triangles are
+/// read. Fails with InvalidArgument if the iteration does not converge.
+///   inputs:   T[count, n, n], where T is float32 or float64; int32[] whether vectors are wanted
+///   results:  T[count, 1 + n, n] the eigenvalues, and below each its eigenvector; or T[count, 1,
+///   n]
+std::remove_pointer_t<IngotRoutine> ingot_routine_symmetric_eigen;
+
+/// A condition that the compiler cannot see through.
+///   results:  bool[] false
+std::remove_pointer_t<IngotRoutine> ingot_routine_false;
+
 /// Writes text, and adds no line end.
 ///   inputs:   uint8[n] format as for `ingot_fail` (no terminating zero), int32[] stream (1 for
 ///             standard output, 2 for standard error), and then the values

@@ -7,13 +7,15 @@ namespace ingot::runtime {
 
 Call::Call(SharedState &shared)
     : IngotCall{}, interruption(shared.options.timeoutMilliseconds), shared(shared),
-      fetchStore(shared.manifest, shared.memory),
+      fetchStore(shared.manifest, shared.memory), privateObjects(shared.resources.size()),
       temporaryBuffers(shared.memory, shared.code.temporaryCount), workspace(shared.memory, 1),
       scratch(scratchMemory, 1) {
   scratch.reserve(0, shared.code.scratchBytes);
   temporaries = temporaryBuffers.data();
   variables = shared.variables.buffers.data();
   initialized = shared.variables.initialized.data();
+  for (const EntrySpec &spec : shared.manifest.functions)
+    functions.emplace_back(spec, shared.code, shared.memory);
 }
 
 IngotStatus Call::runEntry(size_t index, const IngotTensor *boundFeeds, DLTensor *views) {
@@ -25,16 +27,24 @@ IngotStatus Call::runEntry(size_t index, const IngotTensor *boundFeeds, DLTensor
   error.assign("the call failed");
 
   FloatMode floatMode;
-  IngotStatus status = shared.code.entries[index](this);
+  IngotStatus status = shared.code.entries[entry->codeIndex](this);
   if (status == IngotOk)
     fetchStore.publish(entry->fetches, views);
   if (status == IngotResourceExhausted) {
     // What a call that was too large did get must not stand in the way of a smaller one.
     results.buffers.release();
-    temporaryBuffers.release();
-    workspace.release();
+    releaseWorkingMemory();
   }
   return status;
+}
+
+void Call::releaseWorkingMemory() {
+  temporaryBuffers.release();
+  workspace.release();
+  for (Function &function : functions)
+    function.release();
+  for (std::unique_ptr<ResourceObject> &object : privateObjects)
+    object.reset();
 }
 
 void *Call::reserve(IngotBuffer &buffer, int64_t bytes) {

@@ -4,6 +4,7 @@
 
 #include "runtime/Interface.h"
 #include "runtime/session/Fetches.h"
+#include "runtime/session/Function.h"
 #include "runtime/session/Profile.h"
 #include "runtime/session/SharedState.h"
 #include "runtime/support/Error.h"
@@ -48,7 +49,17 @@ public:
   /// Why the call failed.
   Message error;
 
+  /// In the manifest's order.
+  std::vector<Function> functions;
+  /// For each resource, null or an object that other sessions do not see. It lasts at least until
+  /// the call ends.
+  std::vector<std::unique_ptr<ResourceObject>> privateObjects;
+  /// How many identities have been given to datasets.
+  int64_t datasetCount = 0;
+
 private:
+  void releaseWorkingMemory();
+
   const EntrySpec *entry = nullptr;
   Buffers temporaryBuffers;
   Buffers workspace;

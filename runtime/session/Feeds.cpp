@@ -85,13 +85,15 @@ static void checkNamedAxis(const EntrySpec &entry, std::span<const DLTensor> fee
     auto found = std::ranges::find(names, name);
     if (found == names.end())
       continue;
-    int64_t expected = feeds[first].shape[found - names.begin()];
+    ptrdiff_t firstAxis = found - names.begin();
+    int64_t expected = feeds[first].shape[firstAxis];
     int64_t size = feeds[feed].shape[axis];
     if (size == expected)
       return;
     throw Error(IngotInvalidArgument,
-                {"the dimension '", name, "' is ", expected, " in feed '", entry.feeds[first].name,
-                 "', but ", size, " in feed '", entry.feeds[feed].name, "'"});
+                {"the dimension '", name, "' is ", expected, " on axis ", firstAxis, " of feed '",
+                 entry.feeds[first].name, "', but ", size, " on axis ", axis, " of feed '",
+                 entry.feeds[feed].name, "'"});
   }
 }
 

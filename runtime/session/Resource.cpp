@@ -2,6 +2,8 @@
 
 #include "runtime/support/Error.h"
 
+#include <algorithm>
+
 namespace ingot::runtime {
 
 static size_t countDatasets(const Json &config) {
@@ -11,11 +13,19 @@ static size_t countDatasets(const Json &config) {
   return count;
 }
 
+static bool hasShuffle(const Json &config) {
+  return config["kind"].text == "shuffle" ||
+         std::ranges::any_of(config["inputs"].children, hasShuffle);
+}
+
 static size_t positionSize(const ResourceSpec &spec) {
   if (spec.kind == "random_stream")
     return 1;
   if (spec.kind == "iterator")
     return 1 + countersPerDataset * countDatasets(spec.config);
+  // A loop ends with its call. What outlasts it is the number of its starts, which seeds shuffles.
+  if (spec.kind == "loop_iterator")
+    return hasShuffle(spec.config) ? 1 : 0;
   throw Error(IngotInternal, {"the manifest has the unknown resource kind '", spec.kind, "'"});
 }
 

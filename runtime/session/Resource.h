@@ -34,7 +34,7 @@ struct Resource {
 
   const ResourceSpec &spec;
   std::mutex mutex;
-  /// Of a fixed size, and all zeros at first. Any values are valid.
+  /// Of a fixed size, and all zeros at first. Any values are valid. An empty one is not saved.
   std::vector<uint64_t> position;
   /// Whether the object has yet to catch up with `position`, as after a restore.
   bool isObjectStale = false;

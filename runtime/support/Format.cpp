@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -62,7 +63,8 @@ std::string elementText(const IngotTensor &tensor, int64_t index) {
 
 class TensorPrinter {
 public:
-  TensorPrinter(const IngotTensor &tensor, std::string &text) : tensor(tensor), text(text) {}
+  TensorPrinter(const IngotTensor &tensor, std::optional<int64_t> elementLimit, std::string &text)
+      : tensor(tensor), elementLimit(elementLimit), text(text) {}
 
   /// Prints the part with `shape` that starts at element `first`.
   void print(Shape shape, int64_t first) {
@@ -75,11 +77,11 @@ public:
     for (int64_t index = 0; index < shape[0]; ++index) {
       if (index > 0)
         text += ", ";
-      if (text.size() > lengthLimit) {
+      if (text.size() > lengthLimit || (elementLimit && first + index * stride >= *elementLimit)) {
         text += "...";
         break;
       }
-      if (index == edgeItems && shape[0] > longestWholeAxis) {
+      if (!elementLimit && index == edgeItems && shape[0] > longestWholeAxis) {
         text += "..., ";
         index = shape[0] - edgeItems;
       }
@@ -93,20 +95,36 @@ private:
   static constexpr int64_t longestWholeAxis = 10;
 
   const IngotTensor &tensor;
+  std::optional<int64_t> elementLimit;
   std::string &text;
   /// Shortening each axis is not enough at a high rank.
-  size_t lengthLimit = text.size() + 1000;
+  size_t lengthLimit = text.size() + (elementLimit ? 4000 : 1000);
 };
+
+/// Takes a `{}` or a `{3}` off the front of `format`, if there is one.
+bool takeField(std::string_view &format, std::optional<int64_t> &elementLimit) {
+  if (!format.starts_with('{'))
+    return false;
+  const char *end = format.data() + format.size();
+  int64_t number = 0;
+  auto [next, failure] = std::from_chars(format.data() + 1, end, number);
+  if (next == end || *next != '}')
+    return false;
+  if (failure == std::errc())
+    elementLimit = number;
+  format = {next + 1, end};
+  return true;
+}
 
 } // namespace
 
 std::string formatValues(std::string_view format, std::span<const IngotTensor> values) {
   std::string text;
   while (!format.empty()) {
-    if (format.starts_with("{}") && !values.empty()) {
-      TensorPrinter(values.front(), text).print(shapeOf(values.front()), 0);
+    std::optional<int64_t> elementLimit;
+    if (!values.empty() && takeField(format, elementLimit)) {
+      TensorPrinter(values.front(), elementLimit, text).print(shapeOf(values.front()), 0);
       values = values.subspan(1);
-      format.remove_prefix(2);
     } else {
       text += format.front();
       format.remove_prefix(format.starts_with("{{") ? 2 : 1);

@@ -10,7 +10,8 @@
 namespace ingot::runtime {
 
 /// Replaces each `{}` with the next value, and `{{` with a brace. A float has the fewest digits
-/// that identify it, and a long axis shows only its ends: "[0, 1, 2, ..., 97, 98, 99]".
+/// that identify it, and a long axis shows only its ends: "[0, 1, 2, ..., 97, 98, 99]". With a
+/// number, as in `{3}`, a tensor shows that many elements instead: "[0, 1, 2, ...]".
 std::string formatValues(std::string_view format, std::span<const IngotTensor> values);
 
 /// The lines of `text`, for a site's frames. Takes the first one off, and returns it.

@@ -1,6 +1,7 @@
 // Warm calls allocate nothing, and any allocation may fail.
 #include "runtime/iterators/Routines.h"
-#include "test/runtime/StandIn.h"
+#include "runtime/routines/Routines.h"
+#include "test/runtime/MappedLoop.h"
 
 #include <sys/mman.h>
 
@@ -20,7 +21,10 @@ bool mayAllocate() { return allocationCount++ < firstFailure; }
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" {
 decltype(aligned_alloc) __real_aligned_alloc;
+decltype(malloc) __real_malloc;
 decltype(mmap) __real_mmap;
+
+void *__wrap_malloc(size_t size) { return mayAllocate() ? __real_malloc(size) : nullptr; }
 
 void *__wrap_aligned_alloc(size_t alignment, size_t size) {
   return mayAllocate() ? __real_aligned_alloc(alignment, size) : nullptr;
@@ -33,7 +37,7 @@ void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fil
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 void *operator new(size_t size) {
-  if (void *block = mayAllocate() ? std::malloc(size) : nullptr)
+  if (void *block = __wrap_malloc(size))
     return block;
   throw std::bad_alloc();
 }
@@ -121,6 +125,36 @@ TEST_F(Pipeline, SurvivesEachFailedAllocation) {
   EXPECT_EQ(batch, first);
 }
 
+TEST(Allocation, NoneInAWarmLoopOverAMappedDataset) {
+  MappedLoop loop;
+  loop.run(1);
+  EXPECT_EQ(countAllocations([&] { loop.run(2); }), 0);
+  EXPECT_EQ(loop.seen.size(), 6U);
+}
+
+TEST(Allocation, AnyMayFailInALoopOverAMappedDataset) {
+  MappedLoop loop;
+  failEachAllocation([&] { return loop.run(1); }, [] {});
+  EXPECT_EQ(loop.seen, (Integers{20, 10, 0, 50, 40, 30}));
+}
+
+TEST(Allocation, NoneInAWarmEigendecomposition) {
+  constexpr int64_t size = 100;
+  Floats elements(size * size);
+  std::ranges::generate(elements, [next = 0]() mutable { return static_cast<float>(next++ % 7); });
+  const Array matrix({1, size, size}, elements);
+  const Array wantsVectors = scalar(1);
+  std::function<IngotStatus(IngotCall *)> decompose = [&](IngotCall *call) {
+    const IngotTensor inputs[] = {matrix.view(), wantsVectors.view()};
+    int64_t shape[3];
+    IngotResult result = {call->temporaries, shape, 3, typeOf<float>()};
+    return ingot_routine_symmetric_eigen(call, -1, inputs, 2, &result, 1);
+  };
+  Scripted session;
+  ASSERT_EQ(session.run(decompose), IngotOk);
+  EXPECT_EQ(countAllocations([&] { session.run(decompose); }), 0);
+}
+
 TEST(Allocation, NoneOnceEachEntryHasRunTwice) {
   Toy toy(R"({"threads": 2})");
   Array x({100, 3}, Floats(300));
@@ -152,7 +186,8 @@ TEST(Allocation, AnyMayFailInRunSaveAndRestore) {
   TemporaryFolder folder;
   std::string path = folder / "file";
   Toy toy;
-  failEachAllocation([&] { return toy.run(Toy::Init); }, [] {});
+  toy.run(Toy::Init);
+  failEachAllocation([&] { return toy.run(Toy::Peek); }, [] {});
   failEachAllocation([&] { return api().save(toy.get(), path.c_str()); },
                      [&] { EXPECT_EQ(folder.fileCount(), 0); });
   toy.run(Toy::Bump);

@@ -5,6 +5,7 @@ add_executable(RuntimeTests
   CheckpointTest.cpp
   FeedTest.cpp
   IteratorTest.cpp
+  LoopTest.cpp
   RoutineTest.cpp
   SessionTest.cpp
   ShareTest.cpp
@@ -15,5 +16,5 @@ add_executable(RuntimeTests
 )
 target_link_libraries(RuntimeTests PRIVATE IngotRuntime GTest::gtest_main)
 # AllocationTest.cpp counts these calls, and makes them fail.
-target_link_options(RuntimeTests PRIVATE LINKER:--wrap=aligned_alloc,--wrap=mmap)
+target_link_options(RuntimeTests PRIVATE LINKER:--wrap=aligned_alloc,--wrap=malloc,--wrap=mmap)
 add_test(NAME runtime COMMAND RuntimeTests)

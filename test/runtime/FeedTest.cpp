@@ -64,7 +64,8 @@ TEST_F(Feed, CountsAndTheEntryAreChecked) {
 TEST_F(Feed, NamedDimensionsMustAgree) {
   Array flags = vectorOf<uint8_t>({1, 0, 1}, boolType);
   EXPECT_TRUE(failsWith(toy.run(Toy::Pair, {flags.dlpack(), Array({2, 2}, Floats(4)).dlpack()}),
-                        IngotInvalidArgument, {"'n' is 3 in feed 'flags'", "2 in feed 'weights'"}));
+                        IngotInvalidArgument,
+                        {"'n' is 3 on axis 0 of feed 'flags'", "2 on axis 0 of feed 'weights'"}));
 }
 
 TEST_F(Feed, StridesAndOffsetsAreHonoured) {

@@ -222,6 +222,14 @@ TEST(Dataset, ShardAndZip) {
   EXPECT_EQ(all(range(9).zip(range(5, 8, 1)).batch(2)), "[0, 1]&[5, 6] [2]&[7]");
 }
 
+TEST(Dataset, AShardMayRequireThatNoneIsEmpty) {
+  EXPECT_EQ(all(range(5).then("shard", {3, 0, true})), "0 3");
+  EXPECT_EQ(all(range(3).then("shard", {3, 1, true})), "1");
+  Reader reader(range(2).then("shard", {3, 0, true}));
+  reader.start();
+  EXPECT_TRUE(failsWith(reader.next(), IngotInvalidArgument, {"3 shards", "only 2"}));
+}
+
 // The expected orders are those of TensorFlow 2.19.
 TEST(Shuffle, GivesTensorFlowsOrder) {
   EXPECT_EQ(all(range(10).shuffle(4)), "2 4 0 6 1 7 5 8 3 9");

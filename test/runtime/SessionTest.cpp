@@ -121,15 +121,23 @@ TEST(Fetches, AnEmptyOneHasAnAddress) {
   EXPECT_NE(toy.view.data, nullptr);
 }
 
+/// The variables take 160012 bytes, which leaves 1000.
+constexpr const char *tightLimit = R"({"memory_limit": 161012})";
+
+TEST(MemoryLimit, CoversTheVariablesFromTheStart) {
+  IngotSession *session = nullptr;
+  EXPECT_EQ(api().create(R"({"memory_limit": 160011})", &session), IngotResourceExhausted);
+}
+
 TEST(MemoryLimit, RefusesALargeCallAndAllowsTheNext) {
-  Toy toy(R"({"memory_limit": 1000})");
+  Toy toy(tightLimit);
   EXPECT_TRUE(failsWith(toy.run(Toy::Fill, {scalar<int64_t>(251).dlpack()}), IngotResourceExhausted,
-                        {"1004 bytes", "memory_limit is 1000"}));
+                        {"1004 bytes", "memory_limit is 161012"}));
   EXPECT_EQ(toy.run(Toy::Fill, {scalar<int64_t>(250).dlpack()}), IngotOk);
 }
 
 TEST(MemoryLimit, ExpiredFetchesMakeRoom) {
-  Toy toy(R"({"memory_limit": 1000})");
+  Toy toy(tightLimit);
   Array x({50, 3}, Floats(150));
   for (int round = 0; round < 2; ++round)
     ASSERT_EQ(toy.run(Toy::Fill, {scalar<int64_t>(100).dlpack()}), IngotOk);
@@ -156,6 +164,62 @@ TEST(Reserve, AnImpossibleSizeIsResourceExhausted) {
     EXPECT_EQ(
         session.run([&](IngotCall *call) { return ingot_reserve(call, call->temporaries, bytes); }),
         IngotResourceExhausted);
+}
+
+TEST(Grow, KeepsTheContentsAndSeldomMovesThem) {
+  constexpr int64_t count = 100000;
+  int64_t moveCount = 0;
+  auto append = [&](IngotCall *call) {
+    IngotBuffer &buffer = call->temporaries[0];
+    for (int64_t index = 0; index < count; ++index) {
+      int64_t capacity = buffer.capacity;
+      EXPECT_EQ(ingot_grow(call, &buffer, 8 * (index + 1)), IngotOk);
+      moveCount += buffer.capacity != capacity;
+      static_cast<int64_t *>(buffer.data)[index] = index;
+    }
+    for (int64_t index = 0; index < count; ++index)
+      if (static_cast<int64_t *>(buffer.data)[index] != index)
+        return IngotDataLoss;
+    return IngotOk;
+  };
+  EXPECT_EQ(Scripted().run(append), IngotOk);
+  EXPECT_LT(moveCount, 20);
+}
+
+TEST(Grow, GivesUpItsSpareRoomUnderALimitAndKeepsTheBufferIfItFails) {
+  auto grow = [](IngotCall *call) {
+    IngotBuffer &buffer = call->temporaries[0];
+    EXPECT_EQ(ingot_grow(call, &buffer, 400), IngotOk);
+    *static_cast<char *>(buffer.data) = 'x';
+    EXPECT_EQ(ingot_grow(call, &buffer, 500), IngotOk);
+    for (int64_t bytes : {int64_t{1001}, int64_t{-1}, INT64_MAX})
+      EXPECT_EQ(ingot_grow(call, &buffer, bytes), IngotResourceExhausted);
+    EXPECT_EQ(*static_cast<char *>(buffer.data), 'x');
+    return IngotOk;
+  };
+  EXPECT_EQ(Scripted(R"("seed": 0)", R"({"memory_limit": 1000})").run(grow), IngotOk);
+}
+
+TEST(Poll, NoticesACancelOfThisCallOnly) {
+  Scripted session;
+  auto cancelAndPoll = [&](IngotCall *call) {
+    EXPECT_EQ(ingot_poll(call), IngotOk);
+    api().cancel(session.get());
+    return ingot_poll(call);
+  };
+  EXPECT_TRUE(failsWith(session.run(cancelAndPoll), IngotCancelled, {"cancelled"}));
+  EXPECT_EQ(session.run(ingot_poll), IngotOk);
+}
+
+TEST(Poll, NoticesTheDeadline) {
+  auto spin = [](IngotCall *call) {
+    IngotStatus status = IngotOk;
+    while (status == IngotOk)
+      status = ingot_poll(call);
+    return status;
+  };
+  Scripted session(R"("seed": 0)", R"({"timeout_ms": 5})");
+  EXPECT_TRUE(failsWith(session.run(spin), IngotDeadlineExceeded, {"timeout_ms"}));
 }
 
 TEST(Errors, NameTheNodeAndItsFrames) {

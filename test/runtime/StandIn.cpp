@@ -64,10 +64,12 @@ Array Toy::fetch(Entry entry, const std::vector<DLTensor> &feeds) {
 
 static thread_local const std::function<IngotStatus(IngotCall *)> *script;
 
-Scripted::Scripted(const std::string &members, const char *options) {
-  static constexpr IngotEntry entry = [](IngotCall *call) { return (*script)(call); };
+Scripted::Scripted(const std::string &members, const char *options,
+                   const std::vector<IngotEntry> &functions)
+    : entries(functions) {
+  entries.insert(entries.begin(), [](IngotCall *call) { return (*script)(call); });
   std::string manifest = R"({"entries": [{"name": "script"}], )" + members + "}";
-  IngotCode code = {.entries = &entry, .temporaryCount = 8, .scratchBytes = 0};
+  IngotCode code = {.entries = entries.data(), .temporaryCount = 8, .scratchBytes = 0};
   session.reset(
       new IngotSession(std::make_shared<SharedState>(manifest, code, Options::parse(options))));
 }

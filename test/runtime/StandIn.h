@@ -118,8 +118,10 @@ public:
     int32_t rank;
   };
 
-  /// `members` are those of a manifest, without "entries".
-  explicit Scripted(const std::string &members = R"("seed": 0)", const char *options = nullptr);
+  /// `members` are those of a manifest, without "entries". The functions that they list have the
+  /// codes from 1 on.
+  explicit Scripted(const std::string &members = R"("seed": 0)", const char *options = nullptr,
+                    const std::vector<IngotEntry> &functions = {});
 
   IngotSession *get() const { return session.get(); }
   int32_t run(const std::function<IngotStatus(IngotCall *)> &body);
@@ -131,6 +133,7 @@ public:
   std::vector<Array> results;
 
 private:
+  std::vector<IngotEntry> entries;
   SessionHandle session;
 };
 

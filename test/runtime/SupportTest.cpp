@@ -102,6 +102,13 @@ TEST(Format, ShortensLargeTensors) {
   EXPECT_LT(show(Array(Integers(8, 4), values)).size(), 1200U);
 }
 
+TEST(Format, ShowsAsManyElementsAsAFieldAsks) {
+  Array matrix({2, 2}, Integers{1, 2, 3, 4});
+  const IngotTensor values[] = {matrix.view(), matrix.view(), matrix.view(), matrix.view()};
+  EXPECT_EQ(formatValues("{0} {1} {3} {4} {{4}", values),
+            "[...] [[1, ...], ...] [[1, 2], [3, ...]] [[1, 2], [3, 4]] {4}");
+}
+
 TEST(Crc32, MatchesZlibWhereverTheTextIsSplit) {
   std::string_view text = "The quick brown fox jumps over the lazy dog";
   for (size_t split = 0; split <= text.size(); ++split)

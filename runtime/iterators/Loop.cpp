@@ -1,0 +1,72 @@
+// The iterator of a loop over a dataset. Each session has its own, so it needs no lock.
+#include "runtime/iterators/Pipeline.h"
+#include "runtime/iterators/Routines.h"
+
+#include <algorithm>
+
+using namespace ingot::runtime;
+
+namespace {
+
+struct LoopIterator : ResourceObject, Pipeline {
+  using Pipeline::Pipeline;
+};
+
+Pipeline &getPipeline(Call &call, int32_t index) {
+  std::unique_ptr<ResourceObject> &object = call.privateObjects[index];
+  if (!object)
+    object = std::make_unique<LoopIterator>(call.shared.resources[index]->spec.config,
+                                            call.shared.memory);
+  return static_cast<LoopIterator &>(*object);
+}
+
+/// For the shuffles that have no seeds: others at each start, whichever session makes it.
+Seeds takeSeeds(Resource &resource, uint64_t sessionSeed) {
+  if (resource.position.empty())
+    return {};
+  std::lock_guard guard(resource.mutex);
+  return deriveSeeds(sessionSeed, resource.spec.name, ++resource.position[0]);
+}
+
+void makeZeros(Call &call, const int64_t *sizes, std::span<const IngotResult> components) {
+  for (const IngotResult &component : components) {
+    Shape shape(sizes, component.rank);
+    sizes += component.rank;
+    std::ranges::copy(shape, component.shape);
+    char *data = static_cast<char *>(call.reserve(component));
+    std::fill_n(data, elementCount(shape) * sizeOf(component.type), 0);
+  }
+}
+
+} // namespace
+
+IngotStatus ingot_routine_loop_start(IngotCall *handle, int32_t resource, const IngotTensor *inputs,
+                                     int32_t inputCount, const IngotResult *, int32_t) {
+  return runRoutine(handle, [&](Call &call) {
+    Pipeline &pipeline = getPipeline(call, resource);
+    pipeline.configure(StartInputs(inputs, inputCount));
+    Philox seeds(takeSeeds(*call.shared.resources[resource], call.shared.seed));
+    pipeline.stages().restart(seeds);
+  });
+}
+
+IngotStatus ingot_routine_loop_next(IngotCall *handle, int32_t resource, const IngotTensor *inputs,
+                                    int32_t, const IngotResult *results, int32_t resultCount) {
+  return runRoutine(handle, [&](Call &call) {
+    Pipeline &pipeline = getPipeline(call, resource);
+    std::span components(results, resultCount - 1);
+    bool exists = pipeline.advance(call);
+    if (exists)
+      pipeline.make(call, components);
+    else
+      makeZeros(call, static_cast<const int64_t *>(inputs[0].data), components);
+    *static_cast<bool *>(call.reserve(results[resultCount - 1])) = exists;
+  });
+}
+
+IngotStatus ingot_routine_dataset_identity(IngotCall *handle, int32_t, const IngotTensor *, int32_t,
+                                           const IngotResult *results, int32_t) {
+  return runRoutine(handle, [&](Call &call) {
+    *static_cast<int64_t *>(call.reserve(results[0])) = ++call.datasetCount;
+  });
+}

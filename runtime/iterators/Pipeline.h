@@ -1,0 +1,39 @@
+// A tree of stages with a copy of its data: what an iterator and a loop over a dataset both have.
+#pragma once
+
+#include "runtime/iterators/Dataset.h"
+
+namespace ingot::runtime {
+
+class Pipeline {
+public:
+  Pipeline(const Json &config, Memory &memory)
+      : memory(memory), last(Dataset::create(config, memory)), storage(memory, 1), recipe(memory) {}
+
+  /// The stage whose elements leave the pipeline.
+  Dataset &stages() { return *last; }
+
+  /// Checks and copies the inputs. On failure nothing has changed.
+  void configure(StartInputs given);
+
+  /// Moves to the next element. Returns false at the end.
+  bool advance(Call &call) {
+    recipe.clear();
+    return last->next(call, recipe);
+  }
+
+  /// Makes the element that `advance` found.
+  void make(Call &call, std::span<const IngotResult> results) {
+    last->make(call, recipe.data(), results);
+  }
+
+private:
+  char *reserveStorage(int64_t bytes);
+
+  Memory &memory;
+  std::unique_ptr<Dataset> last;
+  Buffers storage;
+  Recipe recipe;
+};
+
+} // namespace ingot::runtime

@@ -1,0 +1,128 @@
+// Eigenvalues and eigenvectors. These are the steps of Eigen's SelfAdjointEigenSolver, which
+// TensorFlow uses, on the call's workspace; the class itself allocates at every use.
+#include "runtime/routines/Routines.h"
+#include "runtime/session/Call.h"
+#include "runtime/support/Tensors.h"
+
+#include <Eigen/Eigenvalues>
+
+using namespace ingot::runtime;
+
+namespace {
+
+template <typename Float>
+class Solver {
+public:
+  static int64_t workspaceSize(int64_t size) { return 2 * size * size + 4 * size; }
+
+  Solver(int64_t size, bool wantsVectors, Float *workspace)
+      : size(size), wantsVectors(wantsVectors), matrix(workspace, size, size),
+        vectors(matrix.data() + matrix.size(), size, size),
+        values(vectors.data() + vectors.size(), size), subdiagonal(values.data() + size, size - 1),
+        coefficients(subdiagonal.data() + size, size - 1), spareRow(coefficients.data() + size) {}
+
+  /// Returns whether the iteration converged.
+  bool solve(const Float *input, Float *output) {
+    if (size == 1) {
+      output[0] = input[0];
+      std::fill_n(output + 1, wantsVectors, 1);
+      return true;
+    }
+    matrix = ConstMatrix(input, size, size).transpose().template triangularView<Eigen::Lower>();
+    // With elements of at most 1, no square overflows.
+    Float largest = matrix.cwiseAbs().maxCoeff();
+    Float scale = largest == 0 ? 1 : largest;
+    matrix.template triangularView<Eigen::Lower>() /= scale;
+
+    tridiagonalize();
+    constexpr int stepsPerValue = 30;
+    Eigen::ComputationInfo outcome = Eigen::internal::computeFromTridiagonal_impl(
+        values, subdiagonal, stepsPerValue, wantsVectors, vectors);
+    Vector(output, size) = values * scale;
+    if (wantsVectors)
+      Matrix(output + size, size, size) = vectors.transpose();
+    return outcome == Eigen::Success;
+  }
+
+private:
+  // These store columns, so tensors look transposed.
+  using Matrix = Eigen::Map<Eigen::MatrixX<Float>>;
+  using ConstMatrix = Eigen::Map<const Eigen::MatrixX<Float>>;
+  using Vector = Eigen::Map<Eigen::VectorX<Float>>;
+
+  void tridiagonalize() {
+    Eigen::internal::tridiagonalization_inplace(matrix, coefficients);
+    values = matrix.diagonal();
+    subdiagonal = matrix.template diagonal<-1>();
+    if (!wantsVectors)
+      return;
+    // The reflections are left below the subdiagonal.
+    vectors.setIdentity();
+    for (int64_t corner = 1; corner < size; ++corner) {
+      int64_t column = size - 1 - corner;
+      vectors.bottomRightCorner(corner, corner)
+          .applyHouseholderOnTheLeft(matrix.col(column).tail(corner - 1), coefficients[column],
+                                     spareRow);
+    }
+  }
+
+  int64_t size;
+  bool wantsVectors;
+  Matrix matrix;
+  Matrix vectors;
+  Vector values;
+  Vector subdiagonal;
+  Vector coefficients;
+  Float *spareRow;
+};
+
+/// Each task has a workspace, so there are few. Like any kernel's, they follow from the shape
+/// alone.
+int64_t countTasks(int64_t matrixCount, int64_t size) {
+  constexpr int64_t mostTasks = 16;
+  constexpr int64_t elementsPerTask = 1024;
+  return std::min({mostTasks, matrixCount, 1 + matrixCount * size * size / elementsPerTask});
+}
+
+template <typename Float>
+void solveAll(Call &call, const IngotTensor &input, bool wantsVectors, Float *output) {
+  static constexpr IngotSite site = {"symmetric eigenproblem", ""};
+  int64_t count = input.shape[0];
+  int64_t size = input.shape[1];
+  int64_t outputSize = size + (wantsVectors ? size * size : 0);
+  int64_t taskCount = countTasks(count, size);
+  int64_t workspaceSize = Solver<Float>::workspaceSize(size);
+  auto *workspace =
+      static_cast<Float *>(call.reserveWorkspace(taskCount * workspaceSize * sizeof(Float)));
+
+  const auto *matrices = static_cast<const Float *>(input.data);
+  std::atomic<bool> hasFailed = false;
+  call.launch(site, taskCount, [&](int64_t task) {
+    Solver<Float> solver(size, wantsVectors, workspace + task * workspaceSize);
+    for (int64_t index = count * task / taskCount; index < count * (task + 1) / taskCount; ++index)
+      if (!solver.solve(matrices + index * size * size, output + index * outputSize))
+        hasFailed = true;
+  });
+  if (hasFailed)
+    throw Error(IngotInvalidArgument,
+                {"the eigendecomposition was not successful; the matrix may hold NaN or infinity"});
+}
+
+} // namespace
+
+IngotStatus ingot_routine_symmetric_eigen(IngotCall *handle, int32_t, const IngotTensor *inputs,
+                                          int32_t, const IngotResult *results, int32_t) {
+  return runRoutine(handle, [&](Call &call) {
+    const IngotTensor &input = inputs[0];
+    bool wantsVectors = integerAt(inputs[1]) != 0;
+    std::ranges::copy(shapeOf(input), results[0].shape);
+    results[0].shape[1] = wantsVectors ? 1 + input.shape[1] : 1;
+    void *output = call.reserve(results[0]);
+    if (byteCount(input) == 0)
+      return;
+    if (input.type.bits == 64)
+      solveAll(call, input, wantsVectors, static_cast<double *>(output));
+    else
+      solveAll(call, input, wantsVectors, static_cast<float *>(output));
+  });
+}
