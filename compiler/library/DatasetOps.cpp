@@ -1,6 +1,6 @@
 // TensorFlow's datasets, and the iterators over them.
 
-#include "compiler/library/Dataset.h"
+#include "compiler/library/DatasetFunctions.h"
 #include "compiler/library/Families.h"
 
 using namespace mlir;
@@ -52,8 +52,10 @@ static void checkDeclaredTypes(OpContext &op, const DatasetElement &element) {
 static Operand finish(OpContext &op, Dataset dataset) {
   // The runtime recurses over the tree, and zipping a dataset with itself doubles it.
   constexpr size_t largestTree = 256;
-  for (const DatasetRef &input : dataset.inputs)
+  for (const DatasetRef &input : dataset.inputs) {
     dataset.treeSize += input->treeSize;
+    dataset.isFiltered |= input->isFiltered;
+  }
   if (dataset.treeSize > largestTree)
     fail("a dataset may be made of at most {0} others", largestTree);
   checkDeclaredTypes(op, dataset.element);
@@ -106,6 +108,10 @@ static Dataset buildBatch(OpContext &op) {
 static Dataset buildShuffle(OpContext &op) {
   Dataset dataset = derive(op, "shuffle", {"buffer_size", "seed", "seed2"});
   dataset.reshuffles = op.flag("reshuffle_each_iteration");
+  TensorBuilder &b = op.builder();
+  Type identity = RankedTensorType::get({}, b.getI64Type());
+  dataset.arguments.append(
+      b.callRoutine("dataset_identity", {}, identity, /*resource=*/{}, /*hasEffects=*/true));
   return dataset;
 }
 
@@ -116,7 +122,7 @@ static bool hasNoLimit(const Dataset &dataset) {
 
 static Dataset buildRepeat(OpContext &op) {
   Dataset dataset = derive(op, "repeat", {"count"});
-  dataset.isEndless |= hasNoLimit(dataset);
+  dataset.isEndless |= hasNoLimit(dataset) && !dataset.inputs.front()->isFiltered;
   return dataset;
 }
 
@@ -127,9 +133,32 @@ static Dataset buildTake(OpContext &op) {
 }
 
 static Dataset buildShard(OpContext &op) {
-  if (op.flag("require_non_empty"))
-    fail("'require_non_empty' is not supported yet");
-  return derive(op, "shard", {"num_shards", "index"});
+  Dataset dataset = derive(op, "shard", {"num_shards", "index"});
+  TensorBuilder &b = op.builder();
+  dataset.arguments.push_back(b.integer(b.getI64Type(), op.flag("require_non_empty")));
+  return dataset;
+}
+
+static Dataset buildMap(OpContext &op) {
+  Dataset dataset = derive(op, "map", {});
+  DatasetElement results = attachFunction(op, "f", dataset);
+  if (results.components.empty())
+    fail("the function must return at least one tensor");
+  results.assignedVariables = dataset.element.assignedVariables;
+  dataset.element = std::move(results);
+  return dataset;
+}
+
+static Dataset buildFilter(OpContext &op) {
+  Dataset dataset = derive(op, "filter", {});
+  SmallVector<Type> results = attachFunction(op, "predicate", dataset).getTypes();
+  if (results.size() != 1)
+    fail("the predicate must return one bool scalar, not {0} tensors", results.size());
+  if (results.front() != RankedTensorType::get({}, op.builder().getI1Type()))
+    fail("the predicate must return one bool scalar, not {0}",
+         formatType(cast<RankedTensorType>(results.front())));
+  dataset.isFiltered = true;
+  return dataset;
 }
 
 static Dataset buildZip(OpContext &op) {
@@ -173,6 +202,12 @@ void addDatasetOps(OpTable &table) {
       [](OpContext &op) { return derive(op, "skip", {"count"}); });
   add("ShardDataset(input_dataset: operand, num_shards: int64, index: int64)",
       "require_non_empty: bool = false", buildShard);
+  add("MapDataset(input_dataset: operand, other_arguments: Targuments*)",
+      "f: json, Targuments: types?, use_inter_op_parallelism: bool?, preserve_cardinality: bool?, "
+      "force_synchronous: bool?",
+      buildMap);
+  add("FilterDataset(input_dataset: operand, other_arguments: Targuments*)",
+      "predicate: json, Targuments: types?", buildFilter);
   add("ZipDataset(input_datasets: N*operand)", "", buildZip);
   add("PrefetchDataset(input_dataset: operand, buffer_size: int64)",
       "slack_period: int?, legacy_autotune: bool?, buffer_size_min: int?",

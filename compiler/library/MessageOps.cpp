@@ -11,14 +11,15 @@ namespace {
 
 /// Texts and tensors, with spaces between them.
 struct Message {
-  Message(TensorBuilder &b, ArrayRef<Operand> parts) {
+  /// `field` stands for a tensor; runtime/support/Format.h has its forms.
+  Message(TensorBuilder &b, ArrayRef<Operand> parts, StringRef field) {
     llvm::ListSeparator space(" ");
     for (const Operand &part : parts) {
       format += space;
       if (const auto *text = std::get_if<Text>(&part)) {
         format += escapeMessage(text->content);
       } else {
-        format += "{}";
+        format += field;
         values.push_back(toTensor(b, part));
       }
     }
@@ -32,22 +33,32 @@ struct Message {
 
 static void buildAssert(OpContext &op) {
   TensorBuilder &b = op.builder();
-  Message message(b, op.operands("data"));
+  int64_t shown = op.integer("summarize");
+  Message message(b, op.operands("data"),
+                  llvm::formatv("{{{0}}", shown < 0 ? INT64_MAX : shown).str());
   b.check(b.toCondition(toScalar(op.input("condition"), "the condition")),
           "assertion failed" + (message.format.empty() ? "" : ": " + message.format),
           SmallVector<MessageValue, 4>(message.values.begin(), message.values.end()));
 }
 
-static Tensor buildCheckNumerics(OpContext &op) {
-  Tensor x = op.input("tensor");
+static Tensor checkFinite(Tensor x, const std::string &message, StringRef noun) {
   checkElements(x, ~(abs(x) < std::numeric_limits<double>::infinity()),
-                escapeMessage(op.string("message")) + ": the tensor holds {}");
+                message + ": the " + noun.str() + " holds {}");
   return x;
+}
+
+/// As in TensorFlow, the gradient is checked too.
+static Tensor buildCheckNumerics(OpContext &op) {
+  std::string message = escapeMessage(op.string("message"));
+  Tensor x = checkFinite(op.input("tensor"), message, "tensor");
+  return withGradient(x, x, [&](Tensor, Tensor cotangent) {
+    return SmallVector<Tensor>{checkFinite(cotangent, message, "gradient")};
+  });
 }
 
 static void buildPrint(OpContext &op) {
   TensorBuilder &b = op.builder();
-  Message message(b, op.operands("input"));
+  Message message(b, op.operands("input"), "{}");
   std::string format = message.format + (op.has("end") ? escapeMessage(op.string("end")) : "\n");
   auto type = RankedTensorType::get({std::ssize(format)}, b.getIntegerType(8, /*isSigned=*/false));
   SmallVector<Tensor> inputs = {
@@ -61,7 +72,9 @@ void addMessageOps(OpTable &table) {
   table.add("Assert(condition: bool, data: operand*)", "T: strings?, summarize: int = 3",
             buildAssert);
   table.add("CheckNumerics(tensor: T)", "T: floating, message: string", buildCheckNumerics);
-  table.add("PrintV2(input: operand*)", "output_stream: 'stderr'|'stdout' = 'stderr', end: string?",
+  table.add("PrintV2(input: operand*)",
+            "output_stream: 'stderr'|'stdout'|'log(info)'|'log(warning)'|'log(error)' = 'stderr', "
+            "end: string?",
             buildPrint);
 }
 

@@ -1,6 +1,7 @@
 // Reads a program's description from its module; dialects/ingot/Entry.h has the conventions.
 #include "compiler/link/Description.h"
 
+#include "compiler/library/Dataset.h"
 #include "compiler/library/Types.h"
 #include "dialects/ingot/Entry.h"
 #include "dialects/ingot/IngotOps.h"
@@ -9,9 +10,9 @@ using namespace mlir;
 
 namespace ingot {
 
-static TensorDescription describeTensor(StringRef name, Type type) {
+static TensorDescription describeTensor(StringAttr name, Type type) {
   auto tensorType = cast<RankedTensorType>(type);
-  TensorDescription tensor{name.str(), toElementType(tensorType.getElementType())};
+  TensorDescription tensor{name ? name.str() : "", toElementType(tensorType.getElementType())};
   for (int64_t size : tensorType.getShape())
     tensor.shape.push_back({ShapedType::isDynamic(size) ? std::nullopt : std::optional(size)});
   return tensor;
@@ -37,13 +38,25 @@ static EntryDescription describeEntry(func::FuncOp function) {
   return entry;
 }
 
+static EntryDescription &makeRoomFor(func::FuncOp function, ProgramDescription &program) {
+  auto number = function->getAttrOfType<IntegerAttr>(hiddenAttrName);
+  if (!number)
+    return program.entries.emplace_back();
+  program.functions.resize(std::max<size_t>(program.functions.size(), number.getInt() + 1));
+  return program.functions[number.getInt()];
+}
+
 ProgramDescription describeProgram(ModuleOp module) {
   ProgramDescription program;
-  for (auto function : module.getOps<func::FuncOp>())
-    if (function->hasAttr(nameAttrName))
-      program.entries.push_back(describeEntry(function));
+  int64_t codeCount = 0;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (!function->hasAttr(nameAttrName))
+      continue;
+    EntryDescription &entry = makeRoomFor(function, program) = describeEntry(function);
+    entry.codeIndex = codeCount++;
+  }
   for (auto variable : module.getOps<VariableOp>())
-    program.variables.push_back(describeTensor(variable.getFullName(), variable.getType()));
+    program.variables.push_back(describeTensor(variable.getFullNameAttr(), variable.getType()));
   for (auto resource : module.getOps<ResourceOp>())
     program.resources.push_back({resource.getFullName().str(), resource.getKind().str(),
                                  llvm::cantFail(llvm::json::parse(resource.getConfig()))});

@@ -36,6 +36,8 @@ struct EntryDescription {
   std::vector<TensorDescription> fetches;
   /// Whether it can write a variable.
   bool writes = false;
+  /// Its place among all entries and functions.
+  int64_t codeIndex = 0;
 };
 
 struct ResourceDescription {
@@ -44,9 +46,11 @@ struct ResourceDescription {
   llvm::json::Value config = llvm::json::Object();
 };
 
-/// Each list is in the module's order, by which generated code refers to its members.
+/// Generated code refers to the members of each list by their places.
 struct ProgramDescription {
   std::vector<EntryDescription> entries;
+  /// What only datasets call. They are in the manifest, and nowhere else.
+  std::vector<EntryDescription> functions;
   std::vector<TensorDescription> variables;
   std::vector<ResourceDescription> resources;
   int64_t seed = 0;

@@ -25,7 +25,8 @@ static json::Value toJSON(const EntryDescription &entry) {
   return json::Object{{"name", entry.name},
                       {"feeds", entry.feeds},
                       {"fetches", entry.fetches},
-                      {"writes", entry.writes}};
+                      {"writes", entry.writes},
+                      {"code", entry.codeIndex}};
 }
 
 static json::Value toJSON(const ResourceDescription &resource) {
@@ -36,6 +37,7 @@ static json::Value toJSON(const ResourceDescription &resource) {
 std::string formatManifest(const ProgramDescription &program, const Target &target) {
   json::Value manifest = json::Object{
       {"entries", program.entries},
+      {"functions", program.functions},
       {"variables", program.variables},
       {"resources", program.resources},
       {"seed", program.seed},

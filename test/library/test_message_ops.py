@@ -12,13 +12,17 @@ def session():
     graph = [
         placeholder("x", [None]),
         node("assert", "Assert", op("All", op("Greater", "x", 0)), text, "x", 7),
+        *(node(f"assert {count}", "Assert", False, "x", summarize=count) for count in (0, 12, -1)),
         node("finite", "CheckNumerics", "x", message="in {layer}"),
+        node("slope", "gradients", op("Sqrt", "finite"), "x"),
         node("error", "PrintV2", text, "x"),
         node("output", "PrintV2", "x", output_stream="stdout", end="{}"),
     ]
     entries = {
         "assert": entry(["x"], targets=["assert"]),
         "finite": entry(["x"], ["finite"]),
+        "slope": entry(["x"], ["slope"]),
+        **{f"assert {count}": entry(["x"], targets=[f"assert {count}"]) for count in (0, 12, -1)},
         "print": entry(["x"], targets=["error", "output"]),
     }
     with load(program(graph, entries)) as opened:
@@ -32,12 +36,34 @@ def test_assert_shows_its_text_and_values(session):
     assert "assertion failed: x {} is [1.5, -2.5] 7" in failure.value.message
 
 
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("assert", "[0, 1, 2, ...] 7"),
+        ("assert 0", "[...]"),
+        ("assert 12", "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, ...]"),
+        ("assert -1", "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13]"),
+    ],
+)
+def test_assert_shows_as_many_elements_as_summarize_says(session, name, shown):
+    with pytest.raises(CallError) as failure:
+        session.run(name, list(range(14)))
+    assert shown in failure.value.message
+
+
 @pytest.mark.parametrize("bad", ["nan", "inf", "-inf"])
 def test_check_numerics_names_the_first_bad_element(session, bad):
     np.testing.assert_array_equal(*session.run("finite", [1, 2]), [1, 2])
     with pytest.raises(CallError) as failure:
         session.run("finite", [1, float(bad), np.nan])
     assert f"in {{layer}}: the tensor holds {bad}" in failure.value.message
+
+
+def test_check_numerics_checks_the_gradient_too(session):
+    np.testing.assert_array_equal(*session.run("slope", [1, 4]), [0.5, 0.25])
+    with pytest.raises(CallError) as failure:
+        session.run("slope", [1, 0])
+    assert "in {layer}: the gradient holds inf" in failure.value.message
 
 
 def test_print_writes_to_its_stream(session, capfd):
