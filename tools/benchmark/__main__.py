@@ -2,11 +2,12 @@
 
 import argparse
 
+import loops
 import matmul
 import training
 
 # Training comes first, since it measures a child's memory against this process's own.
-BENCHMARKS = {"training": training.report, "matmul": matmul.report}
+BENCHMARKS = {"training": training.report, "matmul": matmul.report, "loops": loops.report}
 
 parser = argparse.ArgumentParser(prog="./dev benchmark")
 parser.add_argument("name", nargs="?", choices=BENCHMARKS)
