@@ -1,6 +1,7 @@
 // Finds the values that pass through a loop or a branch for nothing, and sends their users to the
 // source. Inner ops come first, so a value that no level of a nest changes is found in one walk.
 
+#include "compiler/simplify/CountedLoops.h"
 #include "compiler/simplify/Passes.h"
 
 #include "mlir/IR/Matchers.h"
@@ -16,11 +17,10 @@ static bool isOutside(Value value, Operation *op) {
   return !op->isAncestor(value.getParentBlock()->getParentOp());
 }
 
-/// Whether `value` is undefined, and has no run-time size that a user could rely on.
+/// Only the elements are undefined. A run-time size counts, even 0: that is an empty `stack`.
 static bool isPlaceholder(Value value) {
   auto undefined = value.getDefiningOp<UndefinedOp>();
-  return undefined &&
-         llvm::all_of(undefined.getSizes(), [](Value size) { return isZeroInteger(size); });
+  return undefined && undefined.getSizes().empty();
 }
 
 /// Constants and empty lists are often made anew in each region.
@@ -53,8 +53,18 @@ static void bypass(scf::IfOp branch) {
   }
 }
 
+/// Carried values with one recipe are equal: where they start, what follows, and what may vary.
+using Recipe = std::tuple<Value, Value, Attribute>;
+
+static Recipe getRecipe(WhileOp loop, size_t number) {
+  // Each gradient of a loop asks for its own tapes, often of the same values.
+  if (Value element = findTapedValue(loop, number))
+    return {Value(), element, Attribute()};
+  return {loop.getInitial()[number], loop.getNext().getValues()[number], loop.getVarying()[number]};
+}
+
 static void bypass(WhileOp loop) {
-  DenseMap<std::tuple<Value, Value, Attribute>, size_t> twins;
+  DenseMap<Recipe, size_t> twins;
   for (auto [number, carried] : llvm::enumerate(loop.getCarried())) {
     Value initial = loop.getInitial()[number];
     Value next = loop.getNext().getValues()[number];
@@ -64,7 +74,7 @@ static void bypass(WhileOp loop) {
       result.replaceAllUsesWith(initial);
       continue;
     }
-    auto [twin, isNew] = twins.try_emplace({initial, next, loop.getVarying()[number]}, number);
+    auto [twin, isNew] = twins.try_emplace(getRecipe(loop, number), number);
     if (!isNew) {
       carried.replaceAllUsesWith(loop.getCarried()[twin->second]);
       result.replaceAllUsesWith(loop.getFinals()[twin->second]);

@@ -4,13 +4,13 @@ ingot_library(IngotSimplify MLIR
   SOURCES
     BypassRegions.cpp
     CheckVariablesEarly.cpp
+    CountedLoops.cpp
     Effects.cpp
     FlattenBranches.cpp
     Fold.cpp
     ForwardLists.cpp
     ForwardState.cpp
     HoistInvariants.cpp
-    LoopBounds.cpp
     Passes.cpp
     PrepareFusion.cpp
     RemoveDeadCode.cpp

@@ -18,19 +18,19 @@ namespace ingot {
 #define GEN_PASS_DEF_CHECKVARIABLESEARLY
 #include "compiler/simplify/Passes.h.inc"
 
-/// The checks of variables that precede all effects and regions in the body. There are none if no
-/// other check comes before any of them: then they can simply be hoisted.
+/// The checks of variables that precede all effects and inner loops in the body. There are none if
+/// no other check comes before any of them: then they can simply be hoisted.
 static SmallVector<CheckOp> findBlockedChecks(WhileOp loop) {
   SmallVector<CheckOp> checks;
   bool mayHaveFailed = false;
   bool isBlocked = false;
   for (Operation &op : *loop.getBody()) {
-    if (op.getNumRegions() > 0 || changesState(&op))
+    if (anyInside(&op, [](Operation *part) { return isa<WhileOp>(part) || changesState(part); }))
       break;
     if (getCheckedVariable(&op)) {
       checks.push_back(cast<CheckOp>(op));
       isBlocked = mayHaveFailed;
-    } else if (mayFail(&op)) {
+    } else if (anyInside(&op, mayFail)) {
       mayHaveFailed = true;
     }
   }

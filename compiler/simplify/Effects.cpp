@@ -13,6 +13,13 @@ Variables findAssignedVariables(Operation *op) {
   return variables;
 }
 
+bool anyInside(Operation *op, function_ref<bool(Operation *)> predicate) {
+  auto visit = [&](Operation *part) {
+    return predicate(part) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return op->walk(visit).wasInterrupted();
+}
+
 bool changesState(Operation *op) {
   return !isa<CheckOp>(op) && hasEffect<MemoryEffects::Write>(op);
 }

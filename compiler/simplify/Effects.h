@@ -12,6 +12,9 @@ using Variables = llvm::SetVector<mlir::StringAttr>;
 /// The variables that `op`, or any op inside it, assigns.
 Variables findAssignedVariables(mlir::Operation *op);
 
+/// Whether `predicate` holds for `op` or for any op inside it.
+bool anyInside(mlir::Operation *op, llvm::function_ref<bool(mlir::Operation *)> predicate);
+
 // These two look at `op` alone, and not at the ops inside it.
 bool changesState(mlir::Operation *op);
 inline bool mayFail(mlir::Operation *op) { return isa<CheckOp, ExternOp>(op); }

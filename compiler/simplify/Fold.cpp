@@ -2,8 +2,8 @@
 // op's operands are final.
 
 #include "compiler/simplify/Conditions.h"
+#include "compiler/simplify/CountedLoops.h"
 #include "compiler/simplify/Effects.h"
-#include "compiler/simplify/LoopBounds.h"
 #include "compiler/simplify/Passes.h"
 #include "compiler/simplify/StaticSizes.h"
 #include "dialects/ingot/DimBuilder.h"

@@ -1,6 +1,7 @@
 // A list that straight-line code builds need not exist: what is asked of it is known at its
 // appends.
 
+#include "compiler/simplify/CountedLoops.h"
 #include "compiler/simplify/Passes.h"
 #include "dialects/ingot/ControlFlow.h"
 
@@ -72,6 +73,9 @@ Value Forwarder::findElement(Value list, Value slot) const {
 Value Forwarder::replace(ListLengthOp op, TensorBuilder &b) const {
   if (op.getList().getDefiningOp<EmptyListOp>())
     return b.materialize(0);
+  auto loop = op.getList().getDefiningOp<WhileOp>();
+  if (loop && findTapedValue(loop, cast<OpResult>(op.getList()).getResultNumber() - 1))
+    return loop.getRounds();
   auto found = prefixes.find(op.getList());
   return found == prefixes.end() ? Value() : b.materialize(found->second.length);
 }

@@ -59,13 +59,6 @@ struct HoistInvariantsPass : impl::HoistInvariantsBase<HoistInvariantsPass> {
 
 } // namespace
 
-static bool anyInside(Operation *op, function_ref<bool(Operation *)> predicate) {
-  auto visit = [&](Operation *part) {
-    return predicate(part) ? WalkResult::interrupt() : WalkResult::advance();
-  };
-  return op->walk(visit).wasInterrupted();
-}
-
 /// The variable that `op` reads or tests; or null.
 static StringAttr getObservedVariable(Operation *op) {
   return llvm::TypeSwitch<Operation *, StringAttr>(op)

@@ -30,6 +30,7 @@ def Fold : SimplifyPass<"ingot-fold"> {
 
 def ForwardLists : SimplifyPass<"ingot-forward-lists"> {
   let summary = "Finds the length and the elements of a list that appends build from an empty one";
+  let description = [{ The length of a loop's tape is its number of rounds. }];
 }
 
 def BypassRegions : SimplifyPass<"ingot-bypass-regions"> {

@@ -54,8 +54,8 @@ func.func @undefined_gives_way_to_an_outer_value_only(%x: tensor<4xf32>, %c: i1)
 
 // CHECK-LABEL: @undefined_elements_of_a_given_size_stay
 //       CHECK:   scf.if
-func.func @undefined_elements_of_a_given_size_stay(%x: tensor<?xf32>, %n: index, %c: i1)
-    -> tensor<?xf32> {
+func.func @undefined_elements_of_a_given_size_stay(%x: tensor<?xf32>, %c: i1) -> tensor<?xf32> {
+  %n = arith.constant 0 : index
   %y = scf.if %c -> tensor<?xf32> {
     %room = ingot.undefined [%n] : tensor<?xf32>
     scf.yield %room : tensor<?xf32>
@@ -63,4 +63,23 @@ func.func @undefined_elements_of_a_given_size_stay(%x: tensor<?xf32>, %n: index,
     scf.yield %x : tensor<?xf32>
   }
   return %y : tensor<?xf32>
+}
+
+!tape = !ingot.list<tensor<f32>>
+
+// CHECK-LABEL: @only_tapes_of_one_value_from_an_empty_start_are_one
+//       CHECK:   %{{.+}}, %[[FINALS:.+]]:2 = ingot.while
+//       CHECK:   return %[[FINALS]]#0, %[[FINALS]]#0, %[[FINALS]]#1
+func.func @only_tapes_of_one_value_from_an_empty_start_are_one(%x: tensor<f32>, %old: !tape, %go: i1)
+    -> (!tape, !tape, !tape) {
+  %empty = ingot.empty_list : !tape
+  %other = ingot.empty_list : !tape
+  %all:4 = ingot.while %go (%empty, %other, %old) varying [[], [], []] : !tape, !tape, !tape {
+  ^bb0(%round: index, %a: !tape, %b: !tape, %c: !tape):
+    %first = ingot.list_append %a, %x : !tape
+    %second = ingot.list_append %b, %x : !tape
+    %third = ingot.list_append %c, %x : !tape
+    ingot.next %go, %first, %second, %third : !tape, !tape, !tape
+  }
+  return %all#1, %all#2, %all#3 : !tape, !tape, !tape
 }

@@ -34,3 +34,18 @@ func.func @list_does_not_see_what_is_appended_to_its_prefix(%x: tensor<?xf32>, %
   %forked = ingot.list_get %fork at %slot [%n] : !list
   return %short, %forked : tensor<?xf32>, tensor<?xf32>
 }
+
+// CHECK-LABEL: @tape_is_as_long_as_its_loop
+//       CHECK:   %[[ROUNDS:.+]] = ingot.while
+//   CHECK-NOT:   ingot.list
+//       CHECK:   return %[[ROUNDS]]
+func.func @tape_is_as_long_as_its_loop(%x: tensor<?xf32>, %go: i1, %again: i1) -> index {
+  %empty = ingot.empty_list : !list
+  %rounds, %tape = ingot.while %go (%empty) varying [[]] : !list {
+  ^bb0(%round: index, %list: !list):
+    %longer = ingot.list_append %list, %x : !list
+    ingot.next %again, %longer : !list
+  }
+  %length = ingot.list_length %tape : !list
+  return %length : index
+}

@@ -1,4 +1,4 @@
-#include "compiler/simplify/LoopBounds.h"
+#include "compiler/simplify/CountedLoops.h"
 
 #include "dialects/ingot/ControlFlow.h"
 
@@ -67,6 +67,16 @@ static std::optional<Dim> findCount(WhileOp loop, Value condition, int &budget) 
   return common;
 }
 
+/// max(n, start) - start => n - start, for a `count` that is positive.
+static Dim dropClamp(const Dim &count) {
+  if (count.isConstant())
+    return count;
+  auto clamp = count.getTerms().front().factors.front().getDefiningOp<arith::MaxSIOp>();
+  if (!clamp || count != Dim(clamp.getResult()) - Dim(clamp.getRhs()))
+    return count;
+  return Dim(clamp.getLhs()) - Dim(clamp.getRhs());
+}
+
 std::optional<Dim> findRoundsLeft(WhileOp loop) {
   int budget = searchBudget;
   std::optional<Dim> count = findCount(loop, loop.getNext().getCondition(), budget);
@@ -75,7 +85,14 @@ std::optional<Dim> findRoundsLeft(WhileOp loop) {
   Dim afterFirst = *count - 1;
   if (!afterFirst.isNonNegative() && findMargin(loop.getCondition()) != afterFirst)
     return std::nullopt;
-  return afterFirst - Dim(loop.getRound());
+  return dropClamp(*count) - 1 - Dim(loop.getRound());
+}
+
+Value findTapedValue(WhileOp loop, size_t carried) {
+  auto next = loop.getNext().getValues()[carried].getDefiningOp<ListAppendOp>();
+  bool isTape = next && next.getList() == loop.getCarried()[carried] &&
+                loop.getInitial()[carried].getDefiningOp<EmptyListOp>();
+  return isTape ? next.getElement() : Value();
 }
 
 } // namespace ingot

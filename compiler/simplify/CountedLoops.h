@@ -1,4 +1,5 @@
-// What a counted loop tells about its round, so that `x[i]` for `i` in `range(n)` needs no check.
+// What follows from the number of a round: that `x[i]` for `i` in `range(n)` needs no check, and
+// how long a tape is.
 #pragma once
 
 #include "dialects/ingot/IngotOps.h"
@@ -10,5 +11,8 @@ std::optional<Dim> findMargin(mlir::Value condition);
 
 /// How many rounds at most follow the present one, if the loop's conditions show it.
 std::optional<Dim> findRoundsLeft(WhileOp loop);
+
+/// If that carried value is a list that starts empty and gets one element a round, the element.
+mlir::Value findTapedValue(WhileOp loop, size_t carried);
 
 } // namespace ingot
