@@ -5,15 +5,19 @@ ingot.variable @v "v" : tensor<f32>
 // CHECK-LABEL: @errors_keep_their_order
 //       CHECK:   ingot.is_initialized @v
 //       CHECK:   scf.if
-//       CHECK:     ingot.check %arg1 else 3 "first"
+//       CHECK:     scf.if %arg1 {
+//  CHECK-NEXT:       ingot.check %arg0 else 3 "first"
 //       CHECK:     ingot.check %{{.+}} else 9 "second"
 //       CHECK:   ingot.while
 //       CHECK:     ingot.check %{{.+}} else 3 "first"
+//  CHECK-NEXT:     }
 //  CHECK-NEXT:     ingot.next
 func.func @errors_keep_their_order(%go: i1, %start: i1) {
   %rounds, %last = ingot.while %go (%start) varying [[]] : i1 {
-  ^bb0(%round: index, %holds: i1):
-    ingot.check %holds else 3 "first"
+  ^bb0(%round: index, %isSuspect: i1):
+    scf.if %isSuspect {
+      ingot.check %go else 3 "first"
+    }
     %ready = ingot.is_initialized @v
     ingot.check %ready else 9 "second"
     ingot.next %go, %go : i1

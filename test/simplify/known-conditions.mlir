@@ -91,3 +91,22 @@ func.func @count_does_not_bound_a_first_round_that_ignores_it(%n: index, %go: i1
   }
   return
 }
+
+// CHECK-LABEL: @count_that_is_clamped_still_bounds_the_round
+//   CHECK-NOT:   ingot.check
+func.func @count_that_is_clamped_still_bounds_the_round(%n: index) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %end = arith.maxsi %n, %one : index
+  %count = arith.subi %end, %one : index
+  %any = arith.cmpi slt, %zero, %count : index
+  %rounds = ingot.while %any () varying [] {} {
+  ^bb0(%round: index):
+    %following = arith.addi %round, %one : index
+    %exists = arith.cmpi slt, %following, %n : index
+    ingot.check %exists else 3 "following"
+    %more = arith.cmpi slt, %following, %count : index
+    ingot.next %more
+  }
+  return
+}

@@ -58,7 +58,8 @@ def session():
         *(node(f"{name}_total", name) for name in FUNCTIONS),
     ]
     entries = {name: entry(["x", "n", "k"], [f"{name}_total"]) for name in FUNCTIONS}
-    entries |= {name: entry(targets=[name]) for name in ["start_count", "start_weights"]}
+    entries["init"] = entry(targets=["start_count"])
+    entries["start_weights"] = entry(targets=["start_weights"])
     with load(program(graph, entries, functions=FUNCTIONS)) as loaded:
         yield loaded
 
@@ -76,7 +77,6 @@ def test_skipped_work_does_not_fail(session):
 
 
 def test_effect_before_a_failure_happens(session):
-    session.run("start_count")
     with pytest.raises(CallError, match="InvalidArgument"):
         session.run("count_then_index", X, 5, 99)
     np.testing.assert_array_equal(session.get_variable("count"), 1)
