@@ -18,23 +18,23 @@ struct Position {
   int64_t size = std::ssize(counters);
 };
 
-std::vector<Position> copyPositions(SharedState &state) {
+std::vector<Position> copyPositions(SharedState &state, const Interruption &interruption) {
   std::vector<Position> positions;
   for (const std::unique_ptr<Resource> &resource : state.resources) {
-    std::lock_guard guard(resource->mutex);
+    std::unique_lock guard = resource->lock(interruption);
     if (!resource->position.empty())
       positions.push_back({resource.get(), resource->position});
   }
   return positions;
 }
 
-void writeState(SharedState &state, ReplacementFile &file) {
+void writeState(SharedState &state, ReplacementFile &file, const Interruption &interruption) {
   std::vector<NamedTensor> tensors;
   const Variables &variables = state.variables;
   for (size_t index = 0; index < variables.specs.size(); ++index)
     if (variables.initialized[index])
       tensors.push_back({variables.specs[index].name, variables.value(index)});
-  std::vector<Position> positions = copyPositions(state);
+  std::vector<Position> positions = copyPositions(state, interruption);
   for (const Position &position : positions)
     tensors.push_back({join({position.resource->spec.name, positionSuffix}),
                        {position.counters.data(), &position.size, 1, positionType}});
@@ -136,7 +136,7 @@ void saveCheckpoint(SharedState &state, const std::string &path, const Interrupt
   ReplacementFile file(path);
   {
     AccessLock::Holder holder(state.variables.lock, Access::Read, interruption);
-    writeState(state, file);
+    writeState(state, file, interruption);
   }
   file.commit(); // the slow part, which training need not wait for
 }

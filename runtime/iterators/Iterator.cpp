@@ -77,7 +77,7 @@ template <typename Body>
 IngotStatus withIterator(IngotCall *handle, int32_t index, Body body) {
   return runRoutine(handle, [&](Call &call) {
     Resource &resource = *call.shared.resources[index];
-    std::lock_guard guard(resource.mutex);
+    std::unique_lock guard = resource.lock(call.interruption);
     return body(call, resource.objectOrNew<Iterator>(call.shared.memory));
   });
 }

@@ -31,4 +31,11 @@ static size_t positionSize(const ResourceSpec &spec) {
 
 Resource::Resource(const ResourceSpec &spec) : spec(spec), position(positionSize(spec)) {}
 
+std::unique_lock<std::timed_mutex> Resource::lock(const Interruption &interruption) {
+  std::unique_lock guard(mutex, std::try_to_lock);
+  while (!guard.owns_lock() && !guard.try_lock_for(std::chrono::milliseconds(2)))
+    interruption.check();
+  return guard;
+}
+
 } // namespace ingot::runtime

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "runtime/Manifest.h"
+#include "runtime/threads/Interruption.h"
 
 #include <memory>
 #include <mutex>
@@ -25,6 +26,9 @@ constexpr size_t countersPerDataset = 2;
 struct Resource {
   explicit Resource(const ResourceSpec &spec);
 
+  /// For a wait that may be long, as behind a filter that drops everything.
+  std::unique_lock<std::timed_mutex> lock(const Interruption &interruption);
+
   template <typename Object, typename... Arguments>
   Object &objectOrNew(Arguments &&...arguments) {
     if (!object)
@@ -33,7 +37,7 @@ struct Resource {
   }
 
   const ResourceSpec &spec;
-  std::mutex mutex;
+  std::timed_mutex mutex;
   /// Of a fixed size, and all zeros at first. Any values are valid. An empty one is not saved.
   std::vector<uint64_t> position;
   /// Whether the object has yet to catch up with `position`, as after a restore.

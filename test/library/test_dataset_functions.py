@@ -1,6 +1,9 @@
 """MapDataset and FilterDataset, behind iterators and in loops."""
 
+import copy
+import ctypes
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -72,6 +75,44 @@ FUNCTIONS = {
         "count",
         body=[node("before", "Identity", "count"), op("IteratorGetNext", "iterator")],
     ),
+    "counts_seen": function(
+        [],
+        op("stack", "seen"),
+        body=[
+            node("seen", "list"),
+            {
+                "for": "x",
+                "in": mapped(numbers(3), "counted"),
+                "do": [node("seen", "append", "seen", "count")],
+            },
+        ],
+    ),
+    "double_tally": function(["x"], op("assign", "tally", op("Mul", "tally", 2))),
+    "take_turns": function(
+        [],
+        "first",
+        "tally",
+        body=[
+            node("first", "Identity", "tally"),
+            {
+                "for": "x",
+                "in": mapped(numbers(3), "double_tally"),
+                "do": [op("assign_add", "tally", [1, 1])],
+            },
+        ],
+    ),
+    "polynomial": function(
+        ["coefficients", "z"],
+        "sum",
+        body=[
+            {"name": "sum", "value": 0},
+            {
+                "for": "c",
+                "in": mapped(op("TensorSliceDataset", "coefficients"), "total"),
+                "do": [node("sum", "AddV2", op("Mul", "sum", "z"), "c")],
+            },
+        ],
+    ),
     "epochs": function(
         ["dataset"],
         op("stack", "orders"),
@@ -128,6 +169,8 @@ def library():
     graph = [
         node("weight", "variable", 2, dtype="int64"),
         node("count", "variable", 0),
+        node("tally", "variable", [1, 2]),
+        node("turns", "take_turns"),
         placeholder("offset", [], "int64"),
         *(node(name, "IteratorGetNext", op("iterator", data)) for name, data in datasets.items()),
         *(node(name, "collect", data) for name, data in loops.items()),
@@ -136,6 +179,11 @@ def library():
             "pair", "IteratorGetNext", op("iterator", batch(mapped(numbers(3), "with_square"), 2))
         ),
         node("around", "around_next", op("iterator", mapped(numbers(9), "counted"))),
+        node("seen", "counts_seen"),
+        placeholder("rows", [None, None]),
+        placeholder("z", []),
+        node("value", "polynomial", "rows", "z"),
+        node("slope", "gradients", "value", "z"),
         node("loaded", "iterator", mapped(numbers(3), "shifted")),
         node("load", "initialize", "loaded"),
         node("next", "IteratorGetNext", "loaded"),
@@ -143,6 +191,10 @@ def library():
     entries = {name: entry([], [name]) for name in [*datasets, *loops, "epochs_loop", "next"]} | {
         "pair": entry([], ["pair", "pair:1"]),
         "around": entry([], ["around", "around:1"]),
+        "turns": entry([], ["turns", "turns:1"]),
+        "seen": entry([], ["seen"]),
+        "polynomial": entry(["rows", "z"], ["value", "slope"]),
+        "sized": entry([{"name": "rows", "shape": [2, 2]}, "z"], ["value", "slope"]),
         "load": entry(["offset"], [], ["load"]),
     }
     return compile_program(program(graph, entries, functions=FUNCTIONS))
@@ -195,6 +247,11 @@ def test_tensors_are_kept_from_the_start_but_variables_are_read_each_time(sessio
 def test_the_caller_sees_what_a_function_assigns(session):
     assert session.run("around") == [0, 1]
     assert session.run("around") == [1, 2]
+    np.testing.assert_equal(*session.run("seen"), [3, 4, 5])
+
+
+def test_a_loop_and_its_function_may_assign_one_variable(session):
+    np.testing.assert_equal(session.run("turns"), [[1, 2], [15, 23]])
 
 
 def test_a_repeated_filter_may_end_in_a_short_batch(session):
@@ -247,3 +304,21 @@ def test_a_loop_starts_over_in_each_call(session):
 def test_each_loop_over_one_shuffle_has_the_next_order_of_tensorflow(session):
     orders = [[2, 1, 0, 5, 4, 3], [4, 2, 1, 0, 3, 5], [0, 3, 4, 1, 2, 5]]
     assert drain(session, "epochs_loop", 2) == [orders, orders]
+
+
+def test_entries_may_run_one_loop_on_other_shapes_and_differentiate_it(session):
+    assert session.run("polynomial", [[1], [2], [3]], 10) == [123, 22]
+    assert session.run("sized", [[1, 2], [3, 4]], 10) == [37, 3]
+    assert session.run("polynomial", np.zeros((0, 5), np.float32), 10) == [0, 0]
+
+
+def test_shared_sessions_run_one_loop_side_by_side(session):
+    def add_up(number):
+        with copy.copy(session) as own:
+            own.handle = ctypes.c_void_p()
+            assert session.api.share(session.handle, ctypes.byref(own.handle)) == 0
+            rows = np.full((20000, 1), number, np.float32)
+            return {own.run("polynomial", rows, 1)[0].item() for _ in range(10)}
+
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(add_up, [1, 2])) == [{20000}, {40000}]

@@ -11,14 +11,20 @@ VALUES = op("SelfAdjointEigV2", "a", compute_v=False)
 LOSSES = {
     "values": op("Sum", op("Sin", VALUES)),
     "both": op("AddV2", op("Sum", op("Sin", "e")), op("Sum", op("Mul", op("Square", "v"), "w"))),
+    "loop": op("iterate", "a"),
 }
-HIGHEST_ORDER = 3
+ROUND = [
+    node(["e", "v"], "SelfAdjointEigV2", "a"),
+    node("a", "AddV2", "a", op("Mul", op("Square", "v"), op("ExpandDims", op("Sin", "e"), 1))),
+]
+ITERATE = [{"for": "i", "in": op("range", 2), "do": ROUND}, {"return": [op("Sum", "a")]}]
+HIGHEST_ORDERS = {"values": 3, "both": 3, "loop": 2}
 
 
 def derivatives(name, loss):
     """Each order is the derivative of the one before, in the direction `w`."""
     yield {"name": f"{name} 0", "value": loss}
-    for order in range(1, HIGHEST_ORDER + 1):
+    for order in range(1, HIGHEST_ORDERS[name] + 1):
         slope = op("gradients", f"{name} {order - 1}", "a")
         yield node(f"{name} {order}", "Sum", op("Mul", slope, "w"))
 
@@ -35,14 +41,19 @@ def library():
         {"name": "alone", "value": VALUES},
         *(step for name, loss in LOSSES.items() for step in derivatives(name, loss)),
     ]
-    orders = range(HIGHEST_ORDER + 1)
+    sized = [{"name": name, "shape": [2, 4, 4]} for name in ("a", "w")]
     entries = {
         "float64": entry(["a"], ["e", "v"]),
         "float32": entry(["small"], ["small e", "small v", "trace slope"]),
+        "any size": entry(["a", "w"], ["both 0", "both 1"]),
         "alone": entry(["a"], ["alone"]),
-        **{name: entry(["a", "w"], [f"{name} {order}" for order in orders]) for name in LOSSES},
+        **{
+            name: entry(sized, [f"{name} {order}" for order in range(highest + 1)])
+            for name, highest in HIGHEST_ORDERS.items()
+        },
     }
-    return compile_program(program(graph, entries))
+    functions = {"iterate": {"params": ["a"], "body": ITERATE}}
+    return compile_program(program(graph, entries, functions=functions))
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +97,7 @@ def test_equal_eigenvalues_have_a_finite_gradient(session):
     np.testing.assert_array_equal(session.run("float32", identities)[2], identities)
 
 
-@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize("name", [*LOSSES, "any size"])
 def test_each_derivative_matches_finite_differences(session, name):
     matrices, direction = random(2, 2, 4, 4)
     step = 1e-6

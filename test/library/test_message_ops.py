@@ -69,3 +69,47 @@ def test_check_numerics_checks_the_gradient_too(session):
 def test_print_writes_to_its_stream(session, capfd):
     session.run("print", [0.5])
     assert capfd.readouterr() == ("[0.5]{}", "x {} is [0.5]\n")
+
+
+@pytest.fixture(scope="module")
+def looping():
+    """Prints, checks and multiplies the square roots of the elements that are not 9."""
+    each = [
+        {"if": op("Equal", "item", 9), "then": [{"continue": True}]},
+        op("PrintV2", "item", output_stream="stdout", end=";"),
+        op("PrintV2", op("Const", value="same"), output_stream="stdout", end=";"),
+        op("Assert", op("Less", "item", 9), "item") | {"loc": "loop.py:3:1"},
+        node("product", "Mul", "product", op("Sqrt", op("CheckNumerics", "item", message="item"))),
+    ]
+    body = [
+        {"name": "product", "value": 1.0},
+        {"for": "item", "in": "x", "do": each},
+        {"return": ["product"]},
+    ]
+    graph = [
+        placeholder("x", [None]),
+        node("y", "roots", "x"),
+        node("slope", "gradients", "y", "x"),
+        node("curve", "gradients", "slope", "x"),
+    ]
+    functions = {"roots": {"params": ["x"], "body": body}}
+    entries = {"run": entry(["x"], ["y", "slope", "curve"])}
+    with load(program(graph, entries, functions=functions)) as opened:
+        yield opened
+
+
+def test_a_loop_prints_once_a_round_even_under_gradients(looping, capfd):
+    np.testing.assert_equal(looping.run("run", [1, 9, 4]), [2, [1, 0, 0.25], [-0.375, 0, 0.09375]])
+    assert capfd.readouterr().out == "1;same;4;same;"
+
+
+def test_an_assert_in_a_loop_ends_it_at_that_round(looping, capfd):
+    with pytest.raises(CallError, match=r"(?s)assertion failed: 16\b.*loop\.py:3:1"):
+        looping.run("run", [1, 16, 4])
+    assert capfd.readouterr().out == "1;same;16;same;"
+
+
+@pytest.mark.parametrize(("x", "text"), [(-np.inf, "tensor holds -inf"), (0, "gradient holds inf")])
+def test_check_numerics_in_a_loop(looping, x, text):
+    with pytest.raises(CallError, match=text):
+        looping.run("run", [1, x])

@@ -1,7 +1,10 @@
 #include "runtime/iterators/Routines.h"
+#include "runtime/session/Session.h"
 #include "runtime/support/Error.h"
 #include "runtime/support/Format.h"
 #include "test/runtime/StandIn.h"
+
+#include <future>
 
 namespace ingot::runtime {
 namespace {
@@ -164,6 +167,14 @@ TEST(Iterator, LongWorkCanBeInterruptedOrLimited) {
   Reader greedy(range(INT64_MAX).shuffle(INT64_MAX), R"({"memory_limit": 100000})");
   greedy.start();
   EXPECT_EQ(greedy.next(), IngotResourceExhausted);
+}
+
+TEST(Iterator, AWaitForAnotherSessionCanBeInterrupted) {
+  TemporaryFolder folder;
+  Reader reader(range(3), R"({"timeout_ms": 5})");
+  std::lock_guard otherSession(reader.session.get()->sharedState()->resources[0]->mutex);
+  EXPECT_EQ(std::async([&] { return reader.start(); }).get(), IngotDeadlineExceeded);
+  EXPECT_EQ(std::async([&] { return reader.save(folder / "file"); }).get(), IngotDeadlineExceeded);
 }
 
 TEST(Dataset, Range) {
