@@ -1,14 +1,8 @@
-/* Trains mnist.json on unzipped IDX files, then classifies the first ten images:
- *   ingot compile mnist.json -o libmnist.so
- *   cc train_mnist.c -I. ./libmnist.so -o train_mnist
- *   ./train_mnist train-images-idx3-ubyte train-labels-idx1-ubyte 1000 */
+/* Trains mnist.json on unzipped IDX files, then classifies ten images. See docs/examples.md. */
 #include "mnist.h"
-
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-static uint8_t images[60000][28 * 28], labels[60000];
 
 static size_t read_idx(const char *path, int rank, void *rows, size_t row_bytes) {
   uint8_t header[16];
@@ -20,27 +14,21 @@ static size_t read_idx(const char *path, int rank, void *rows, size_t row_bytes)
   return count;
 }
 
-static void check(int32_t status) {
-  if (status != INGOT_OK)
-    errx(1, "%s", mnist_last_error());
-}
-
 int main(int argc, char **argv) {
   if (argc != 4)
     errx(2, "usage: %s IMAGES LABELS STEPS", argv[0]);
+  static uint8_t images[60000 * 28 * 28], labels[60000];
   size_t count = read_idx(argv[1], 3, images, 28 * 28);
   if (read_idx(argv[2], 1, labels, 1) != count)
     errx(1, "the numbers of images and labels differ");
-
-  IngotSession *session;
-  check(mnist_create(NULL, &session));
-  check(mnist_init(session));
-  check(mnist_load(session, images[0], count, labels));
-  for (int step = 0; step < atoi(argv[3]); ++step)
-    check(mnist_train(session, NULL, NULL));
+  IngotSession *net;
+  int error = mnist_create(NULL, &net) || mnist_init(net) || mnist_load(net, images, count, labels);
+  for (int step = 0; !error && step < atoi(argv[3]); ++step)
+    error = mnist_train(net, NULL, NULL);
   const int32_t *classes;
-  check(mnist_predict(session, images[0], 10, &classes, NULL));
+  if (error || mnist_predict(net, images, 10, &classes, NULL))
+    errx(1, "%s", mnist_last_error());
   for (int i = 0; i < 10; ++i)
     printf("image %d: class %d, label %d\n", i, classes[i], labels[i]);
-  mnist_destroy(session);
+  mnist_destroy(net);
 }
