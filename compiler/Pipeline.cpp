@@ -5,6 +5,7 @@
 #include "compiler/Stages.h"
 #include "compiler/build/BuildProgram.h"
 #include "compiler/build/DiagnosticPrinter.h"
+#include "compiler/build/Limits.h"
 #include "compiler/codegen/Passes.h"
 #include "compiler/control_flow/PrintWithNames.h"
 #include "compiler/link/Backend.h"
@@ -13,6 +14,7 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/thread.h"
 
 using namespace mlir;
 
@@ -101,7 +103,12 @@ static llvm::Error runPipeline(const CompileOptions &options, raw_ostream &diagn
 }
 
 LogicalResult compile(const CompileOptions &options, raw_ostream &diagnostics) {
-  llvm::Error error = runPipeline(options, diagnostics);
+  // The limits on nesting are promised whatever stack the caller has.
+  std::optional<llvm::Error> outcome;
+  llvm::thread(std::optional(stackBytes), [&] {
+    outcome = runPipeline(options, diagnostics);
+  }).join();
+  llvm::Error error = std::move(*outcome);
   LogicalResult result = failure(static_cast<bool>(error));
   llvm::handleAllErrors(
       std::move(error), [](const Diagnosed &) {},

@@ -28,6 +28,8 @@ private:
   Next buildRound(const Dim &round, ValueRange carried);
   Next buildUnlessBroken(const Dim &round, ValueRange carried, Value exit);
   void defineElement(const Dim &round, ValueRange carried, Value exit);
+  std::vector<Arrival> buildBody(Block &block, FlowState::Labels labels, Operation *loop);
+  Tensor findExampleRow(size_t number) const;
   /// Throws Rebuild unless `arrivals` fit the layouts.
   void checkLayouts(ArrayRef<Arrival> arrivals, Operation *loop);
   Values conformAll(const Arrival &arrival, ValueRange carried);
@@ -53,6 +55,8 @@ private:
 
 void LoopBuilder::openSequence() {
   Operand subject = getSubject(evaluator, construct);
+  if (auto named = walk.flow.ranges.lookup(getValueOf(subject)))
+    subject = named;
   if (const auto *range = std::get_if<std::shared_ptr<const Sequence>>(&subject)) {
     sequence = **range;
   } else if (const auto *list = std::get_if<List>(&subject)) {
@@ -190,6 +194,53 @@ void LoopBuilder::defineElement(const Dim &round, ValueRange carried, Value exit
   evaluator.define(*construct.element, components);
 }
 
+/// One of the first few tensors of different types that a round begins with, counted from 1.
+Tensor LoopBuilder::findExampleRow(size_t number) const {
+  constexpr size_t mostExamples = 8;
+  if (number == 0 || number > mostExamples)
+    return {};
+  Operands visible = construct.element ? *evaluator.findResults(*construct.element) : Operands();
+  llvm::append_range(visible, *evaluator.findResults(*construct.bodyParameters));
+  for (const Output &capture : construct.step->captures)
+    if (const Operands *outputs = evaluator.findResults(*capture.step))
+      llvm::append_range(visible, *outputs);
+    else
+      visible.emplace_back(walk.findFeed(capture));
+
+  DenseSet<Type> types;
+  for (const Operand &operand : visible) {
+    const auto *tensor = std::get_if<Tensor>(&operand);
+    if (tensor && types.insert(tensor->getType()).second && types.size() == number)
+      return *tensor;
+  }
+  return {};
+}
+
+/// Gives the paths to the end of a round, once it is certain that they fit.
+std::vector<Arrival> LoopBuilder::buildBody(Block &block, FlowState::Labels labels,
+                                            Operation *loop) {
+  FlowState &flow = walk.flow;
+  unsigned order = construct.step->order;
+  size_t tried = walk.guesses.examplesTriedBy(order);
+  Tensor example = findExampleRow(tried);
+  llvm::SaveAndRestore row(flow.exampleRow, example ? example : flow.exampleRow);
+  bool wasFine = !flow.deferred;
+  bool hadStacked = std::exchange(flow.hasStackedUntypedList, false);
+
+  OpenConstruct open(walk, construct, labels);
+  buildRegion(evaluator, construct.body, block, hasNoRounds);
+  std::vector<Arrival> arrivals = open.takeArrivals();
+  checkLayouts(arrivals, loop);
+
+  // After the last example comes a build without one, whose error is the one to report.
+  if (wasFine && flow.deferred && flow.hasStackedUntypedList && (tried == 0 || example)) {
+    walk.guesses.examplesTriedBy(order) = tried + 1;
+    throw Rebuild(order);
+  }
+  flow.hasStackedUntypedList |= hadStacked;
+  return arrivals;
+}
+
 Next LoopBuilder::buildUnlessBroken(const Dim &round, ValueRange carried, Value exit) {
   llvm::scope_exit forget([&] { evaluator.forget(construct.body.steps); });
   Operands parameters = toOperands(b, walk.guesses, carried, layouts);
@@ -200,12 +251,10 @@ Next LoopBuilder::buildUnlessBroken(const Dim &round, ValueRange carried, Value 
   defineElement(round, carried, exit);
 
   flow::ScopeOp body = construct.hasJumps ? openScope(b, carried.getTypes(), "continue") : nullptr;
-  OpenConstruct open(walk, construct, {body ? body.getLabel() : Value(), exit});
-  buildRegion(evaluator, construct.body, body ? *body.getBody() : *b.getInsertionBlock(),
-              hasNoRounds);
-  std::vector<Arrival> arrivals = open.takeArrivals();
   Operation *around = b.getInsertionBlock()->getParentOp();
-  checkLayouts(arrivals, exit ? around->getParentOp() : around);
+  std::vector<Arrival> arrivals =
+      buildBody(body ? *body.getBody() : *b.getInsertionBlock(),
+                {body ? body.getLabel() : Value(), exit}, exit ? around->getParentOp() : around);
 
   Values values = body ? ValueRange(body.getResults()) : carried;
   for (const Arrival &arrival : arrivals) {

@@ -4,12 +4,9 @@
 
 #include "compiler/build/BuildEntry.h"
 #include "compiler/build/Expand.h"
-#include "compiler/build/Limits.h"
 #include "compiler/control_flow/FlowOps.h"
 #include "compiler/read/ReadProgram.h"
 #include "dialects/ingot/Entry.h"
-
-#include "llvm/Support/thread.h"
 
 using namespace mlir;
 
@@ -33,7 +30,8 @@ static void buildEntries(BuildState &state, const syntax::Program &program) {
     buildDefaultInit(state, found.knownResults.front());
 }
 
-static OwningOpRef<ModuleOp> readAndBuild(SourceFiles &files, MLIRContext &context) {
+OwningOpRef<ModuleOp> buildProgram(SourceFiles &files, MLIRContext &context) {
+  context.loadDialect<IngotDialect, flow::FlowDialect>();
   // An error points into these.
   syntax::Program program;
   StepGraph graph;
@@ -59,14 +57,6 @@ static OwningOpRef<ModuleOp> readAndBuild(SourceFiles &files, MLIRContext &conte
     locations.report(LocatedError(error));
   }
   return nullptr;
-}
-
-OwningOpRef<ModuleOp> buildProgram(SourceFiles &files, MLIRContext &context) {
-  context.loadDialect<IngotDialect, flow::FlowDialect>();
-  // The limits on nesting are promised whatever stack the caller has.
-  OwningOpRef<ModuleOp> module;
-  llvm::thread(std::optional(stackBytes), [&] { module = readAndBuild(files, context); }).join();
-  return module;
 }
 
 } // namespace ingot

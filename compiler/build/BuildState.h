@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/build/Declarations.h"
+#include "compiler/build/Guesses.h"
 #include "compiler/build/Placement.h"
 #include "compiler/library/Operand.h"
 #include "compiler/read/SourceFiles.h"
@@ -44,6 +45,7 @@ struct BuildState {
   Declarations declarations;
   Placement placement;
   std::vector<StepFacts> facts;
+  CorrectedTypes correctedTypes;
   /// The JSON of literals that are packed from others.
   llvm::BumpPtrAllocator storage;
 };

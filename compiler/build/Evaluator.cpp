@@ -148,8 +148,11 @@ Operands Evaluator::buildOp(const Step &step, ArrayRef<Operand> inputs) {
 
   try {
     StepContext context(*this, step, inputs, attributes);
-    Operands outputs = step.isOnlyIterated ? Operands{step.op->iterate(context)}
-                                           : step.op->build(context).operands;
+    if (step.isOnlyIterated)
+      return {step.op->iterate(context)};
+    Operands outputs = step.op->build(context).operands;
+    if (step.isIterated)
+      walk.flow.ranges[getValueOf(outputs.front())] = step.op->iterate(context);
     for (const Operand &output : outputs)
       if (const auto *tensor = std::get_if<Tensor>(&output))
         requireRepresentable(tensor->getElementType(), tensor->getType().getShape());
@@ -160,9 +163,30 @@ Operands Evaluator::buildOp(const Step &step, ArrayRef<Operand> inputs) {
     throw;
   } catch (ProgramError &error) {
     addInputsNote(error, inputs);
-    walk.guesses.reconsider(step, inputs, error);
+    walk.guesses.reconsider(step, inputs);
     throw;
   }
+}
+
+/// Within a construct, another path or a later round may yet tell the type of an empty list.
+Operands Evaluator::buildOnUntypedList(const Step &step, MutableArrayRef<Operand> inputs) {
+  TensorBuilder &b = walk.builder;
+  if (std::holds_alternative<Literal>(inputs.back())) {
+    SlotId own{step.order, 0};
+    inputs.back() = toTensor(b, inputs.back(), walk.guesses.findType(own));
+    walk.guesses.setOrigins(getValueOf(inputs.back()), {own});
+  }
+  Operands outputs = buildOp(step, inputs);
+  if (outputs.empty() || !std::holds_alternative<Tensor>(outputs.front()))
+    return outputs;
+
+  walk.flow.hasStackedUntypedList = true;
+  if (Tensor row = walk.flow.exampleRow) {
+    Shape shape = row.getShape();
+    shape.insert(shape.begin(), 0);
+    outputs.front() = b.full(shape, row.getElementType(), 0);
+  }
+  return outputs;
 }
 
 Operands Evaluator::buildFlow(const Step &step, ArrayRef<Operand> inputs) {
@@ -216,6 +240,9 @@ Operands Evaluator::build(const Step &step) {
   if (step.kind == Step::Kind::Pack)
     if (std::optional<Literal> literal = packLiterals(step, inputs))
       return {*literal};
+
+  if (!walk.flow.open.empty() && !inputs.empty() && isUntypedList(inputs.front()))
+    return buildOnUntypedList(step, inputs);
 
   Operands outputs = buildOp(step, inputs);
   if (step.isDeclaration())

@@ -49,6 +49,7 @@ public:
 private:
   Operands build(const Step &step);
   Operands buildOp(const Step &step, llvm::ArrayRef<Operand> inputs);
+  Operands buildOnUntypedList(const Step &step, llvm::MutableArrayRef<Operand> inputs);
   Operands buildFlow(const Step &step, llvm::ArrayRef<Operand> inputs);
   std::optional<Literal> packLiterals(const Step &step, llvm::ArrayRef<Operand> inputs) const;
   DeviceName getDeviceOf(const Input &input, unsigned order) const;

@@ -233,10 +233,11 @@ void Expander::expandWhile(const syntax::While &loop, const Site &site, Place pl
 
 void Expander::expandFor(const syntax::For &loop, const Site &site, Place place) {
   Input sequence = expandOperand(loop.sequence, site);
-  const auto *node = std::get_if<std::unique_ptr<syntax::Node>>(&loop.sequence.content);
-  if (node && (*node)->names.names.empty()) {
-    Step &source = graph.steps[std::get<Output>(sequence).step->order];
-    source.isOnlyIterated = source.op && source.op->iterate;
+  if (const auto *output = std::get_if<Output>(&seeThrough(sequence))) {
+    Step &source = graph.steps[output->step->order];
+    const auto *node = std::get_if<std::unique_ptr<syntax::Node>>(&loop.sequence.content);
+    source.isIterated = source.op && source.op->iterate;
+    source.isOnlyIterated = source.isIterated && node && (*node)->names.names.empty();
   }
   const Step &subject = appendAlias(std::move(sequence), site, place);
 

@@ -20,6 +20,10 @@ Value getValueOf(const Operand &operand) {
   return list ? list->value : Value();
 }
 
+bool isUntypedList(const Operand &operand) {
+  return std::holds_alternative<List>(operand) && !getValueOf(operand);
+}
+
 Type getScalarTypeOf(const Operand &operand) {
   if (const auto *list = std::get_if<List>(&operand); list && list->value)
     return getElementTypeOrSelf(getItemType(list->value));
@@ -54,15 +58,19 @@ void Guesses::retype(const Origins &origins, Type present, Type wanted) {
     tried.insert({slot, wanted});
     types[slot] = wanted;
   }
+  rebuildWithNewTypes(origins.front().first);
+}
+
+void Guesses::rebuildWithNewTypes(unsigned order) {
   for (LoopFindings &found : llvm::make_second_range(findings))
     if (!found.layout.origins.empty())
       found.layout = {};
-  throw Rebuild(origins.front().first);
+  throw Rebuild(order);
 }
 
 void Guesses::noteBuilt(const Step &step, ArrayRef<Operand> inputs, ArrayRef<Operand> outputs) {
-  if (suspicion && suspicion->step == &step)
-    suspicion.reset();
+  if (trial && trial->step == &step)
+    trial.reset();
   if (originsOfValues.empty())
     return;
 
@@ -81,12 +89,7 @@ void Guesses::noteBuilt(const Step &step, ArrayRef<Operand> inputs, ArrayRef<Ope
       setOrigins(getValueOf(output), std::move(origins));
 }
 
-void Guesses::reconsider(const Step &step, ArrayRef<Operand> inputs, const ProgramError &error) {
-  auto guessed = llvm::filter_to_vector(
-      inputs, [&](const Operand &input) { return !getOrigins(input).empty(); });
-  if (!guessed.empty() && !suspicion)
-    suspicion = {&step, step.locate(error)};
-
+void Guesses::tryOtherTypes(ArrayRef<Operand> guessed, ArrayRef<Operand> inputs) {
   for (const Operand &input : guessed)
     for (const Operand &other : inputs)
       if (Type wanted = getScalarTypeOf(other); wanted && getOrigins(other).empty())
@@ -100,8 +103,25 @@ void Guesses::reconsider(const Step &step, ArrayRef<Operand> inputs, const Progr
     if (!isa<FloatType>(present))
       retype(getOrigins(input), present, Float32Type::get(context));
   }
-  if (suspicion)
-    throw LocatedError(std::exchange(suspicion, std::nullopt)->error);
+}
+
+void Guesses::reconsider(const Step &step, ArrayRef<Operand> inputs) {
+  auto guessed = llvm::filter_to_vector(
+      inputs, [&](const Operand &input) { return !getOrigins(input).empty(); });
+  if (guessed.empty() || incurable.contains(&step))
+    return;
+  if (!trial || trial->step->order < step.order)
+    trial = {&step, step.order, types, tried};
+  for (const Operand &input : guessed)
+    trial->order = std::min(trial->order, getOrigins(input).front().first);
+  tryOtherTypes(guessed, inputs);
+
+  // The error is reported with the types in which it first showed.
+  Trial failed = *std::exchange(trial, std::nullopt);
+  incurable.insert(failed.step);
+  types = std::move(failed.typesBefore);
+  tried = std::move(failed.triedBefore);
+  rebuildWithNewTypes(failed.order);
 }
 
 } // namespace ingot

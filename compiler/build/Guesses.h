@@ -21,6 +21,9 @@ struct Rebuild : std::exception {
 /// The order of a construct's step, and the number of a slot.
 using SlotId = std::pair<unsigned, unsigned>;
 
+/// The slots for which the literals' default has been wrong. These hold in every walk.
+using CorrectedTypes = llvm::DenseMap<SlotId, mlir::Type>;
+
 /// The slots whose guesses an element type follows from, sorted. A certain type has none.
 using Origins = llvm::SmallVector<SlotId, 2>;
 
@@ -46,7 +49,7 @@ struct LoopFindings {
 
 class Guesses {
 public:
-  explicit Guesses(mlir::MLIRContext *context) : context(context) {}
+  Guesses(mlir::MLIRContext *context, CorrectedTypes &types) : context(context), types(types) {}
 
   mlir::MLIRContext *getContext() const { return context; }
 
@@ -61,30 +64,45 @@ public:
   void retype(const Origins &origins, mlir::Type present, mlir::Type wanted);
 
   void noteBuilt(const Step &step, llvm::ArrayRef<Operand> inputs, llvm::ArrayRef<Operand> outputs);
-  /// For an op that has failed. Throws Rebuild if another type for a guessed input may help, or
-  /// an earlier error if that has been tried in vain.
-  void reconsider(const Step &step, llvm::ArrayRef<Operand> inputs, const ProgramError &error);
+  /// For an op that has failed. Throws Rebuild if another type for a guessed input may help, or if
+  /// that has been tried in vain and must be taken back.
+  void reconsider(const Step &step, llvm::ArrayRef<Operand> inputs);
 
   /// The reference lasts until the next call.
   LoopFindings &findingsOf(SlotId slot) { return findings[slot]; }
+  /// How many tensors the loop at `order` has tried as the FlowState's `exampleRow`.
+  size_t &examplesTriedBy(unsigned order) { return examplesTried[order]; }
 
 private:
-  /// An op's error, for as long as it is not known whether a new guess cures it.
-  struct Suspicion {
+  using TriedTypes = llvm::DenseSet<std::pair<SlotId, mlir::Type>>;
+
+  /// Lasts until it is known whether new guesses cure the error of `step`.
+  struct Trial {
     const Step *step;
-    LocatedError error;
+    /// The first construct that it affects.
+    unsigned order;
+    CorrectedTypes typesBefore;
+    TriedTypes triedBefore;
   };
 
+  void tryOtherTypes(llvm::ArrayRef<Operand> guessed, llvm::ArrayRef<Operand> inputs);
+  [[noreturn]] void rebuildWithNewTypes(unsigned order);
+
   mlir::MLIRContext *context;
+  CorrectedTypes &types;
   llvm::DenseMap<mlir::Value, Origins> originsOfValues;
-  llvm::DenseMap<SlotId, mlir::Type> types;
-  llvm::DenseSet<std::pair<SlotId, mlir::Type>> tried;
+  TriedTypes tried;
   llvm::DenseMap<SlotId, LoopFindings> findings;
-  std::optional<Suspicion> suspicion;
+  llvm::DenseMap<unsigned, size_t> examplesTried;
+  std::optional<Trial> trial;
+  /// The steps whose errors no other type has cured.
+  llvm::DenseSet<const Step *> incurable;
 };
 
 /// The value of a tensor or of a list; otherwise null.
 mlir::Value getValueOf(const Operand &operand);
+
+bool isUntypedList(const Operand &operand);
 
 /// The element type of a tensor, a variable or a list; otherwise null.
 mlir::Type getScalarTypeOf(const Operand &operand);

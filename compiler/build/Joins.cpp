@@ -40,10 +40,6 @@ Arrival makeArrival(TensorBuilder &b, const Step &step, ArrayRef<Operand> inputs
 
 static bool isList(const PathValue *value) { return std::holds_alternative<List>(value->operand); }
 
-static bool isUntypedList(const PathValue *value) {
-  return isList(value) && !getValueOf(value->operand);
-}
-
 /// An integer that is too large for its default type must be meant for a wider one.
 static ElementType guessType(const Literal &literal) {
   try {
@@ -65,48 +61,38 @@ static Type guessType(PathValues values, MLIRContext *context) {
   return toMlirType(widest, context);
 }
 
-Layout join(Guesses &guesses, const Construct &construct, unsigned slot, ArrayRef<Arrival> arrivals,
-            Operation *op) {
-  SmallVector<const PathValue *> values;
-  for (const Arrival &arrival : arrivals)
-    if (arrival.values[slot])
-      values.push_back(&*arrival.values[slot]);
-  auto refuse = [&](const PathValue *one, const PathValue *other) {
-    throw ProgramError(llvm::formatv("{0} is {1} on one path and {2} on another, but must have one "
-                                     "rank and element type where they meet",
-                                     describeSlot(construct, slot), describe(one->operand),
-                                     describe(other->operand)))
-        .withNote(one->place, "here it is " + describe(one->operand))
-        .withNote(other->place, "here it is " + describe(other->operand));
-  };
+[[noreturn]] static void refuse(StringRef subject, const PathValue *one, const PathValue *other) {
+  throw ProgramError(llvm::formatv("{0} is {1} on one path and {2} on another, but must have one "
+                                   "rank and element type where they meet",
+                                   subject, describe(one->operand), describe(other->operand)))
+      .withNote(one->place, "here it is " + describe(one->operand))
+      .withNote(other->place, "here it is " + describe(other->operand));
+}
 
-  for (const PathValue *value : values)
-    if (isList(value) != isList(values.front()))
-      refuse(values.front(), value);
-  llvm::erase_if(values, isUntypedList);
-  if (values.empty())
-    return {};
-
-  Layout layout{.isList = isList(values.front()), .sizes = values.front()->sizes};
+static CommonSizes joinSizes(StringRef subject, PathValues values, Operation *op) {
+  CommonSizes sizes = values.front()->sizes;
   for (const PathValue *value : values) {
-    if (value->sizes.size() != layout.sizes.size())
-      refuse(values.front(), value);
-    for (auto [common, size] : llvm::zip_equal(layout.sizes, value->sizes))
+    if (value->sizes.size() != sizes.size())
+      refuse(subject, values.front(), value);
+    for (auto [common, size] : llvm::zip_equal(sizes, value->sizes))
       if (common && (common != size || (op && !isDefinedOutside(*common, op))))
         common.reset();
   }
+  return sizes;
+}
 
+/// Sets the element type of `layout`, and its origins if it is a guess.
+static void joinElementTypes(Guesses &guesses, SlotId slot, StringRef subject, PathValues values,
+                             Layout &layout) {
   const PathValue *const *certain = llvm::find_if(values, [&](const PathValue *value) {
     return getScalarTypeOf(value->operand) && guesses.getOrigins(value->operand).empty();
   });
   if (certain != values.end()) {
     layout.elementType = getScalarTypeOf((*certain)->operand);
   } else {
-    SlotId own{construct.step->order, slot};
-    layout.elementType = guesses.findType(own);
-    if (!layout.elementType)
-      layout.elementType = guessType(values, guesses.getContext());
-    layout.origins = {own};
+    Type corrected = guesses.findType(slot);
+    layout.elementType = corrected ? corrected : guessType(values, guesses.getContext());
+    layout.origins = {slot};
     for (const PathValue *value : values)
       addOrigins(layout.origins, guesses.getOrigins(value->operand));
   }
@@ -116,8 +102,26 @@ Layout join(Guesses &guesses, const Construct &construct, unsigned slot, ArrayRe
     if (!type || type == layout.elementType)
       continue;
     guesses.retype(guesses.getOrigins(value->operand), type, layout.elementType);
-    refuse(certain != values.end() ? *certain : values.front(), value);
+    refuse(subject, certain != values.end() ? *certain : values.front(), value);
   }
+}
+
+Layout join(Guesses &guesses, const Construct &construct, unsigned slot, ArrayRef<Arrival> arrivals,
+            Operation *op) {
+  std::string subject = describeSlot(construct, slot);
+  SmallVector<const PathValue *> values;
+  for (const Arrival &arrival : arrivals)
+    if (arrival.values[slot])
+      values.push_back(&*arrival.values[slot]);
+  for (const PathValue *value : values)
+    if (isList(value) != isList(values.front()))
+      refuse(subject, values.front(), value);
+  llvm::erase_if(values, [](const PathValue *value) { return isUntypedList(value->operand); });
+  if (values.empty())
+    return {};
+
+  Layout layout{.isList = isList(values.front()), .sizes = joinSizes(subject, values, op)};
+  joinElementTypes(guesses, {construct.step->order, slot}, subject, values, layout);
   return layout;
 }
 
@@ -150,8 +154,8 @@ TensorBuilder buildAt(const Arrival &arrival, TensorBuilder &like) {
 Value conform(TensorBuilder &b, const PathValue &value, const Layout &layout) {
   Type type = getCarriedType(layout);
   if (isList(&value))
-    return isUntypedList(&value) ? createUndefined(b, type)
-                                 : castTo(b, getValueOf(value.operand), type);
+    return isUntypedList(value.operand) ? createUndefined(b, type)
+                                        : castTo(b, getValueOf(value.operand), type);
   Value tensor = toTensor(b, value.operand, layout.elementType).getValue();
   if (tensor.getType() == type)
     return tensor;

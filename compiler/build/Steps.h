@@ -154,7 +154,8 @@ struct Step {
   /// The outputs that some `gradients` refers to.
   llvm::SmallVector<unsigned, 0> watchedOutputs;
   bool hasEffect = false;
-  /// Whether nothing but a `for` uses it, and its op has a way to serve that.
+  /// For an op with `iterate`: whether a `for` goes over its result, and whether nothing else can.
+  bool isIterated = false;
   bool isOnlyIterated = false;
 };
 

@@ -10,7 +10,8 @@ namespace ingot {
 Walk::Walk(BuildState &state, func::FuncOp function, Purpose purpose,
            const KnownResults &knownResults)
     : state(state), builder(function.getLoc(), function.getContext()), purpose(purpose),
-      knownResults(knownResults), guesses(function.getContext()), function(function) {
+      knownResults(knownResults), guesses(function.getContext(), state.correctedTypes),
+      function(function) {
   builder.setInsertionPointToEnd(function.addEntryBlock());
 }
 

@@ -30,6 +30,13 @@ struct FlowState {
   std::optional<LocatedError> deferred;
   /// Why the last region that was given up never gets to its end.
   std::optional<LocatedError> dropped;
+  /// The ranges that have names, so that a `for` can do without their tensors.
+  llvm::DenseMap<mlir::Value, std::shared_ptr<const Sequence>> ranges;
+
+  /// A loop may stack a list before it appends the first element, which tells the list's type.
+  /// Until then the rows are taken to be like this tensor, if it is not null.
+  Tensor exampleRow;
+  bool hasStackedUntypedList = false;
 };
 
 class Walk {

@@ -97,6 +97,37 @@ def test_a_long_chain_of_initial_values_compiles(build):
     assert build([node("w0", "variable", 1.0), *graph, last, result], {}).returncode == 0
 
 
+def call_with_body(*body):
+    return [node("y", "f", "x")], {"f": {"params": ["v"], "body": [*body, {"return": ["v"]}]}}
+
+
+POSITIVE = op("Greater", op("Sum", "v"), 0)
+
+
+def test_nested_loops_settle_without_multiplying_their_builds(build):
+    body = [node("v", "ConcatV2", "v", "v", 0)]
+    for k in range(40):
+        total, rows = f"total{k}", f"rows{k}"
+        round_ = [
+            *body,
+            node(total, "AddV2", total, op("Sum", "v")),
+            node(rows, "append", rows, "v"),
+        ]
+        body = [
+            {"name": total, "value": 0},
+            node(rows, "list"),
+            {"while": POSITIVE, "do": round_},
+            node("v", "AddV2", op("Sum", op("stack", rows), 0), total),
+        ]
+    assert build(*call_with_body(*body)).returncode == 0
+
+
+def test_each_early_exit_counts_as_nesting(build):
+    leave = {"if": POSITIVE, "then": [{"return": ["v"]}]}
+    assert build(*call_with_body(*[leave] * 900)).returncode == 0
+    assert_refused(build(*call_with_body(*[leave] * 1100)), "nest more than 1000 deep")
+
+
 def test_deep_includes(tmp_path):
     for k in range(250):
         (tmp_path / f"{k}.json").write_text(json.dumps({"ingot": 1, "include": [f"{k + 1}.json"]}))
