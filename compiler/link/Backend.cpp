@@ -6,6 +6,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 
@@ -43,7 +44,11 @@ void optimizeModule(Module &module, const Target &target) {
   tuning.LoopInterleaving = false;
   tuning.SLPVectorization = false;
   tuning.LoopUnrolling = false;
-  PassBuilder builder(&target.machine(), tuning);
+  // Without this, passes ignore `optnone`.
+  PassInstrumentationCallbacks callbacks;
+  OptNoneInstrumentation skipping(/*DebugLogging=*/false);
+  skipping.registerCallbacks(callbacks);
+  PassBuilder builder(&target.machine(), tuning, std::nullopt, &callbacks);
   // Short loops of a known length are still worth dissolving.
   builder.registerLoopOptimizerEndEPCallback([](LoopPassManager &passes, OptimizationLevel level) {
     passes.addPass(LoopFullUnrollPass(static_cast<int>(level.getSpeedupLevel())));

@@ -142,8 +142,7 @@ Parts ListLayout::getOrZeros(const Parts &list, const Dim &slot, ArrayRef<Dim> s
   return choose(exists, [&] { return get(list, slot, shape); }, createZeros);
 }
 
-/// With missing slots up to `length`.
-Parts ListLayout::lengthen(const Parts &list, const Dim &length) const {
+Parts ListLayout::lengthen(const Parts &list, const Dim &length, const Dim &spare) const {
   Dim lacking = length - getLength(list);
   auto addZeros = [&] {
     Parts longer = list;
@@ -154,7 +153,7 @@ Parts ListLayout::lengthen(const Parts &list, const Dim &length) const {
         continue;
       }
       Shape shape = tensor.getShape();
-      shape.front() = lacking;
+      shape.front() = lacking + spare;
       tensor = concat({tensor, b.full(shape, tensor.getElementType(), 0)}, 0);
     }
     return longer;
@@ -163,7 +162,7 @@ Parts ListLayout::lengthen(const Parts &list, const Dim &length) const {
 }
 
 Parts ListLayout::add(Parts list, const Dim &slot, const Parts &element) const {
-  list = lengthen(list, slot + 1);
+
   if (isDense)
     return {addRows(list.front(), slot, asRow(element.front()))};
 
@@ -209,7 +208,8 @@ Parts ListLayout::addAll(const Parts &list, const ListLayout &otherLayout,
         [&] { return add(sum, slot, otherLayout.get(other, slot, shape)); }, [&] { return sum; }));
   };
   SmallVector<Axes> varying(list.size(), Axes{0});
-  return wrapParts(b, createFor(b, length, getValues(list), varying, addSlot).getFinals());
+  return wrapParts(
+      b, createFor(b, length, getValues(lengthen(list, length)), varying, addSlot).getFinals());
 }
 
 } // namespace ingot

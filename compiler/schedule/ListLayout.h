@@ -29,6 +29,9 @@ public:
   Parts get(const Parts &list, const Dim &slot, llvm::ArrayRef<Dim> shape) const;
   Parts getOrZeros(const Parts &list, const Dim &slot, llvm::ArrayRef<Dim> shape) const;
 
+  /// With missing slots up to `length`, and `spare` more if it has to grow at all.
+  Parts lengthen(const Parts &list, const Dim &length, const Dim &spare = 0) const;
+  /// The slot must be below the length.
   Parts add(Parts list, const Dim &slot, const Parts &element) const;
   /// Adds each slot of `other`, whose type may know more or fewer sizes.
   Parts addAll(const Parts &list, const ListLayout &otherLayout, const Parts &other) const;
@@ -39,7 +42,7 @@ private:
   size_t findData(size_t part) const;
   Dim getStart(const Parts &list, const Dim &slot, size_t part) const;
   mlir::Value holds(const Parts &list, const Dim &slot, llvm::ArrayRef<Dim> shape) const;
-  Parts lengthen(const Parts &list, const Dim &length) const;
+
   Parts store(Parts list, const Parts &element,
               llvm::function_ref<Tensor(Tensor column, Tensor entry)> note) const;
   Parts choose(mlir::Value condition, llvm::function_ref<Parts()> onTrue,

@@ -129,7 +129,10 @@ void ListLowering::lowerListOp(Operation *op) {
         define(result, layout.append(list, getParts(append.getElement())));
       })
       .Case([&](ListAddOp add) {
-        define(result, layout.add(list, Dim(add.getSlot()), getParts(add.getElement())));
+        // Nothing sees the length of a cotangent, so it need not grow in every round.
+        Dim slot(add.getSlot());
+        Parts longer = layout.lengthen(list, slot + 1, b.floorDiv(slot, 16));
+        define(result, layout.add(longer, slot, getParts(add.getElement())));
       })
       .Case([&](ListSumOp sum) {
         define(result, layout.addAll(list, layout, getParts(sum.getRhs())));

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
 
 namespace ingot::runtime {
 
@@ -58,6 +59,28 @@ void *allocateBlock(int64_t bytes) {
   size_t length = mappingLength(offset + bytes);
   char *start = length < hugePageBytes ? mapPages(length) : mapHugePages(length);
   return start ? start + offset : nullptr;
+}
+
+void *growBlock(void *block, int64_t bytes, int64_t newBytes) {
+  if (bytes < static_cast<int64_t>(hugePageBytes)) {
+    void *larger = allocateBlock(newBytes);
+    if (larger && block) {
+      std::memcpy(larger, block, bytes);
+      freeBlock(block, bytes);
+    }
+    return larger;
+  }
+  // The pages move to a range that is aligned for huge ones.
+  size_t offset = reinterpret_cast<uintptr_t>(block) % cachePeriod;
+  size_t length = mappingLength(offset + newBytes);
+  char *start = mapHugePages(length);
+  if (!start)
+    return nullptr;
+  if (mremap(static_cast<char *>(block) - offset, mappingLength(offset + bytes), length,
+             MREMAP_MAYMOVE | MREMAP_FIXED, start) != MAP_FAILED)
+    return start + offset;
+  munmap(start, length);
+  return nullptr;
 }
 
 void freeBlock(void *block, int64_t bytes) {

@@ -4,7 +4,6 @@
 #include "runtime/support/Error.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace ingot::runtime {
 
@@ -47,17 +46,22 @@ void *Memory::reserve(IngotBuffer &buffer, int64_t bytes) {
 }
 
 void Memory::grow(IngotBuffer &buffer, int64_t bytes) {
-  if (bytes >= 0 && bytes <= buffer.capacity)
+  constexpr int64_t leastSpare = 256;
+  if (bytes < 0)
+    throw Error(IngotResourceExhausted, {"a tensor would have 2^63 bytes or more"});
+  if (bytes <= buffer.capacity)
     return;
-  // Under a limit, the spare room shrinks to what is left.
-  int64_t spare =
-      bytes < 0 ? 0 : std::clamp(limit - bytesInUse() - bytes, int64_t{0}, buffer.capacity);
-  IngotBuffer larger{};
-  reserve(larger, bytes + spare);
-  if (buffer.capacity > 0)
-    std::memcpy(larger.data, buffer.data, buffer.capacity);
-  release(buffer);
-  buffer = larger;
+  // Little spare room is needed, since large blocks grow without a copy.
+  int64_t needed = bytes - buffer.capacity;
+  int64_t wanted = std::max({needed, buffer.capacity / 16, leastSpare});
+  int64_t more = hasRoomFor(wanted) ? wanted : needed;
+  charge(more);
+  void *block = growBlock(buffer.data, buffer.capacity, buffer.capacity + more);
+  if (!block) {
+    used.fetch_sub(more, std::memory_order_relaxed);
+    throw Error(IngotResourceExhausted, {"cannot allocate ", bytes, " bytes"});
+  }
+  buffer = {block, buffer.capacity + more};
 }
 
 void Memory::release(IngotBuffer &buffer) noexcept {

@@ -166,8 +166,8 @@ TEST(Reserve, AnImpossibleSizeIsResourceExhausted) {
         IngotResourceExhausted);
 }
 
-TEST(Grow, KeepsTheContentsAndSeldomMovesThem) {
-  constexpr int64_t count = 100000;
+TEST(Grow, KeepsTheContentsAndGrowsByAShareOfThem) {
+  constexpr int64_t count = 1000000; // past the size from which pages are moved
   int64_t moveCount = 0;
   auto append = [&](IngotCall *call) {
     IngotBuffer &buffer = call->temporaries[0];
@@ -183,7 +183,8 @@ TEST(Grow, KeepsTheContentsAndSeldomMovesThem) {
     return IngotOk;
   };
   EXPECT_EQ(Scripted().run(append), IngotOk);
-  EXPECT_LT(moveCount, 20);
+  // 16 steps up to 4 KiB, and from there a sixteenth each.
+  EXPECT_LT(moveCount, 150);
 }
 
 TEST(Grow, GivesUpItsSpareRoomUnderALimitAndKeepsTheBufferIfItFails) {

@@ -14,9 +14,10 @@ namespace ingot {
 #define GEN_PASS_DEF_LOWERHOST
 #include "compiler/codegen/Passes.h.inc"
 
-/// Some of LLVM's passes take more than linear time, and host code this long gains little from
-/// them.
+/// Some of LLVM's passes take more than linear time in an entry's length, and in the pointers that
+/// its loops exchange. Past these limits host code, though no kernel, is left as it is emitted.
 constexpr size_t maxOptimizedSteps = 4000;
+constexpr size_t maxOptimizedSlots = 32;
 /// For rounds that launch no kernel and call no routine.
 constexpr int64_t roundsPerPoll = 1024;
 constexpr double smallTensor = 1024;
@@ -352,7 +353,7 @@ void EntryLowering::run() {
   b.setInsertionPoint(frame);
   frame.getArraySizeMutable().assign(b.integer(static_cast<int64_t>(frameSize)));
   entry->setAttr("llvm.linkage", b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));
-  if (steps.size() > maxOptimizedSteps && !countdown)
+  if (steps.size() > maxOptimizedSteps || movedSlots.size() > maxOptimizedSlots)
     entry->setAttr("passthrough", b.getStrArrayAttr({"noinline", "optnone"}));
 }
 
