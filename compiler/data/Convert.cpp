@@ -67,7 +67,7 @@ int64_t castRun(const char *source, char *target, int64_t index, int64_t count) 
     std::memcpy(&value, source + index * sizeof(From), sizeof value);
     if (!castsSafely<To>(value))
       break;
-    auto result = static_cast<To>(value);
+    auto result = static_cast<To>(value); // NOLINT(bugprone-signed-char-misuse): int8 is a number
     std::memcpy(target + index * sizeof(To), &result, sizeof result);
   }
   return index;

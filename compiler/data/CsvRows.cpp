@@ -66,7 +66,7 @@ CsvCell CsvRows::takeCell() {
     return {trimPadding(afterQuote.take_front(length))};
   // A quote that closes in the middle of a later line was never meant to reach it.
   bool spansLines = afterQuote.take_front(length).find_first_of("\r\n") != StringRef::npos;
-  return {StringRef(bare.data(), rest.data() - bare.data()), /*isUnclosed=*/spansLines};
+  return {StringRef(bare.begin(), rest.begin() - bare.begin()), /*isUnclosed=*/spansLines};
 }
 
 StringRef CsvRows::takeUpToCellEnd() {

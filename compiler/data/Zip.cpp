@@ -71,7 +71,7 @@ std::optional<Record> parseRecord(StringRef bytes) {
   if (bytes.size() < sizeof(Record) || !bytes.starts_with(Record::magic))
     return std::nullopt;
   Record record;
-  std::memcpy(&record, bytes.data(), sizeof record);
+  std::memcpy(&record, bytes.bytes_begin(), sizeof record);
   return record;
 }
 

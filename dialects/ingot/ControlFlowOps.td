@@ -43,7 +43,7 @@ def Ingot_WhileOp : Ingot_Op<"while", [RecursiveMemoryEffects, SingleBlock]> {
   let results = (outs Index:$rounds, Variadic<Ingot_Carried>:$finals);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $condition `(` $initial `)` `varying` $varying attr-dict
+    $condition `(` $initial `)` `varying` $varying attr-dict-with-keyword
     custom<CarriedTypes>(type($initial), type($finals)) $region
   }];
   let extraClassDeclaration = [{

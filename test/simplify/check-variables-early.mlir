@@ -29,7 +29,7 @@ func.func @errors_keep_their_order(%go: i1, %start: i1) {
 //  CHECK-NEXT:   ingot.while
 //       CHECK:     ingot.is_initialized
 func.func @check_behind_an_effect_stays(%go: i1) {
-  %rounds = ingot.while %go () varying [] {} {
+  %rounds = ingot.while %go () varying [] {
   ^bb0(%round: index):
     ingot.extern effects "print"() : () -> ()
     %ready = ingot.is_initialized @v

@@ -65,7 +65,7 @@ func.func @loop_without_effects_or_users(%x: tensor<f32>, %go: i1) {
 //  CHECK-NEXT:       ingot.assign
 //   CHECK-NOT:   ingot.neg
 func.func @effect_keeps_its_branch_and_loop(%x: tensor<4xf32>, %go: i1) {
-  %rounds = ingot.while %go () varying [] {} {
+  %rounds = ingot.while %go () varying [] {
   ^bb0(%round: index):
     %unused = scf.if %go -> tensor<4xf32> {
       ingot.assign [@v] = %x : tensor<4xf32>

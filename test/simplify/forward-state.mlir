@@ -98,7 +98,7 @@ func.func @write_in_one_branch_proves_nothing(%x: tensor<f32>, %condition: i1) {
 func.func @write_late_in_a_loop_reaches_its_start_and_its_end(%x: tensor<f32>, %go: i1, %c: i1)
     -> tensor<f32> {
   ingot.assign [@v] = %x : tensor<f32>
-  %rounds = ingot.while %go () varying [] {} {
+  %rounds = ingot.while %go () varying [] {
   ^bb0(%round: index):
     %old = ingot.read @v : tensor<f32>
     %new = ingot.neg %old : tensor<f32>
@@ -117,7 +117,7 @@ func.func @write_late_in_a_loop_reaches_its_start_and_its_end(%x: tensor<f32>, %
 func.func @value_passes_a_loop_that_leaves_it_alone(%x: tensor<f32>, %go: i1, %c: i1)
     -> tensor<f32> {
   ingot.assign [@v] = %x : tensor<f32>
-  %rounds = ingot.while %go () varying [] {} {
+  %rounds = ingot.while %go () varying [] {
   ^bb0(%round: index):
     %read = ingot.read @v : tensor<f32>
     ingot.assign [@w] = %read : tensor<f32>
@@ -130,7 +130,7 @@ func.func @value_passes_a_loop_that_leaves_it_alone(%x: tensor<f32>, %go: i1, %c
 // CHECK-LABEL: @write_in_a_loop_proves_nothing
 //       CHECK:   ingot.check
 func.func @write_in_a_loop_proves_nothing(%x: tensor<f32>, %go: i1, %c: i1) {
-  %rounds = ingot.while %go () varying [] {} {
+  %rounds = ingot.while %go () varying [] {
   ^bb0(%round: index):
     ingot.assign [@v] = %x : tensor<f32>
     ingot.next %c

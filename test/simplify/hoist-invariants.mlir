@@ -86,7 +86,7 @@ func.func @read_leaves_a_nest_with_its_check(%x: tensor<4xf32>, %c: i1) -> tenso
 //       CHECK:   ingot.while
 //       CHECK:     ingot.read
 func.func @assigned_variable_is_checked_once_but_read_each_round(%go: i1, %c: i1) {
-  %rounds = ingot.while %go () varying [] {} {
+  %rounds = ingot.while %go () varying [] {
   ^bb0(%round: index):
     %ready = ingot.is_initialized @v
     ingot.check %ready else 9 "missing"
@@ -129,7 +129,7 @@ func.func @only_what_needs_no_check_passes_one(%x: tensor<?xf32>, %y: tensor<?xf
                                                %list: !ingot.list<tensor<f32>>, %go: i1, %c: i1) {
   %n = ingot.dim %x, 0 : tensor<?xf32>
   %m = ingot.dim %y, 0 : tensor<?xf32>
-  %rounds = ingot.while %go () varying [] {} {
+  %rounds = ingot.while %go () varying [] {
   ^bb0(%round: index):
     %fits = arith.cmpi slt, %round, %m : index
     ingot.check %fits else 3 "varies"
@@ -150,7 +150,7 @@ func.func @only_what_needs_no_check_passes_one(%x: tensor<?xf32>, %y: tensor<?xf
 //  CHECK-NEXT:   ingot.slice
 func.func @no_tensor_passes_a_check_that_always_fails(%x: tensor<2xf32>, %go: i1) {
   %false = arith.constant false
-  %rounds = ingot.while %go () varying [] {} {
+  %rounds = ingot.while %go () varying [] {
   ^bb0(%round: index):
     ingot.check %false else 3 "outside {}" (%round : index)
     %part = ingot.slice %x from [7] step [1] : tensor<2xf32> -> tensor<4xf32>

@@ -38,7 +38,7 @@ func.func @branch_around_decides_a_branch_inside(%a: index, %b: index, %c: i1) -
 //  CHECK-NEXT:   ingot.check %arg2
 //  CHECK-NEXT:   ingot.neg
 func.func @nothing_in_a_body_holds_after_it(%x: tensor<f32>, %go: i1, %holds: i1) -> tensor<f32> {
-  %rounds = ingot.while %go () varying [] {} {
+  %rounds = ingot.while %go () varying [] {
   ^bb0(%round: index):
     %inside = ingot.neg %x : tensor<f32>
     ingot.check %holds else 3 "inside {}" (%inside : tensor<f32>)
@@ -58,7 +58,7 @@ func.func @count_bounds_the_round_despite_a_break(%n: index, %stop: i1) {
   %one = arith.constant 1 : index
   %false = arith.constant false
   %any = arith.cmpi slt, %zero, %n : index
-  %rounds = ingot.while %any () varying [] {} {
+  %rounds = ingot.while %any () varying [] {
   ^bb0(%round: index):
     %exists = arith.cmpi slt, %round, %n : index
     ingot.check %exists else 3 "present"
@@ -81,7 +81,7 @@ func.func @count_bounds_the_round_despite_a_break(%n: index, %stop: i1) {
 //       CHECK:   "present"
 func.func @count_does_not_bound_a_first_round_that_ignores_it(%n: index, %go: i1) {
   %one = arith.constant 1 : index
-  %rounds = ingot.while %go () varying [] {} {
+  %rounds = ingot.while %go () varying [] {
   ^bb0(%round: index):
     %exists = arith.cmpi slt, %round, %n : index
     ingot.check %exists else 3 "present"
@@ -100,7 +100,7 @@ func.func @count_that_is_clamped_still_bounds_the_round(%n: index) {
   %end = arith.maxsi %n, %one : index
   %count = arith.subi %end, %one : index
   %any = arith.cmpi slt, %zero, %count : index
-  %rounds = ingot.while %any () varying [] {} {
+  %rounds = ingot.while %any () varying [] {
   ^bb0(%round: index):
     %following = arith.addi %round, %one : index
     %exists = arith.cmpi slt, %following, %n : index
