@@ -34,8 +34,50 @@ static void differentiate(TransposeOp op, Tensor dy, BackwardSweep &sweep) {
   sweep.add(op.getInput(), transpose(dy, invertPermutationVector(op.getPermutation())));
 }
 
+/// Makes a part of the result of `op` a part of its input.
+static void moveToInput(SliceOp op, Cotangent::Slice &part) {
+  for (auto [start, step, outerStart, outerStep] :
+       llvm::zip_equal(part.starts, part.steps, op.getStartDims(), op.getStepDims())) {
+    start = outerStart + start * outerStep;
+    step *= outerStep;
+  }
+}
+
+/// The same, if `op` only drops axes of size 1, as indexing does.
+static bool moveToInput(ReshapeOp op, Cotangent::Slice &part) {
+  Shape result = BackwardSweep::getShape(op);
+  Shape sizes = part.values.getShape();
+  Cotangent::Slice moved;
+  Shape movedSizes;
+  size_t axis = 0;
+  for (const Dim &size : BackwardSweep::getShape(op.getInput())) {
+    bool isKept = axis < result.size() && result[axis] == size;
+    if (!isKept && size != 1)
+      return false;
+    moved.starts.push_back(isKept ? part.starts[axis] : 0);
+    moved.steps.push_back(isKept ? part.steps[axis] : 1);
+    movedSizes.push_back(isKept ? sizes[axis++] : 1);
+  }
+  if (axis != result.size())
+    return false;
+  moved.values = reshape(part.values, movedSizes);
+  part = std::move(moved);
+  return true;
+}
+
+/// In a loop, the gradient of `x[i][j]` goes straight to `x`, so that no round fills a row.
 static void differentiate(SliceOp op, Tensor dy, BackwardSweep &sweep) {
-  sweep.add(op.getInput(), Cotangent::Slice{dy, op.getStartDims(), op.getStepDims()});
+  Cotangent::Slice part{dy, op.getStartDims(), op.getStepDims()};
+  Value whole = op.getInput();
+  while (whole.getParentBlock() == op->getBlock() && sweep.getActivity().getScope(op->getBlock())) {
+    auto reshaped = whole.getDefiningOp<ReshapeOp>();
+    if (auto outer = whole.getDefiningOp<SliceOp>())
+      moveToInput(outer, part);
+    else if (!reshaped || !moveToInput(reshaped, part))
+      break;
+    whole = whole.getDefiningOp()->getOperand(0);
+  }
+  sweep.add(whole, std::move(part));
 }
 
 /// `x`, if `op` is `base[part] += x`; otherwise null.
@@ -128,8 +170,12 @@ public:
 
   /// `x`, with zeros for the updates that a later one replaced.
   Tensor keepLast(Tensor x) const {
+    if (indices.getSize() == 1)
+      return x;
     Tensor order = reshape(b.iota({indices.getSize()}, 0, b.getI64Type()), indices.getShape());
-    Tensor last = scatter(Combiner::Replace, b.full({size}, b.getI64Type(), 0), indices, order, 0);
+    // Only places that are written are read, so the time does not depend on the axis.
+    Tensor places = b.createSized<UndefinedOp>({size}, b.getI64Type());
+    Tensor last = scatter(Combiner::Replace, places, indices, order, 0);
     return keep(equal(pickAlong(last, 0), order), x);
   }
 
@@ -190,9 +236,11 @@ static ScatterGradients toOperands(ScatterOp op, const Targets &targets, Tensor 
   switch (op.getCombiner()) {
   case Combiner::Add:
     return {dy, targets.pick(dy)};
-  case Combiner::Replace:
-    return {targets.send(Combiner::Replace, dy, fullLike(updates, 0)),
-            targets.keepLast(targets.pick(dy))};
+  case Combiner::Replace: {
+    // Picking comes first, so that the zeros can be written in place.
+    Tensor picked = targets.keepLast(targets.pick(dy));
+    return {targets.send(Combiner::Replace, dy, fullLike(updates, 0)), picked};
+  }
   case Combiner::Mul:
     return toFactors(targets, base, updates, sweep.forward(op), dy);
   case Combiner::Max:

@@ -33,6 +33,7 @@ private:
   void need(Value value);
   void decide(Value value);
   Value readBefore(ReadOp read);
+  void save();
   void provide();
   void restoreSaved(Value value);
 
@@ -50,7 +51,8 @@ private:
   IRMapping saved;
   /// From a forward value to what stands for it in the backward block.
   IRMapping provided;
-  Value round;
+  /// Where the tapes have what the present backward round needs.
+  Dim slot;
 };
 
 } // namespace
@@ -64,7 +66,8 @@ void ResidualPasser::run() {
   for (size_t next = 0; next < needed.size(); ++next)
     decide(needed[next]);
 
-  saved.map(toSave, save(forward, toSave.getArrayRef(), order));
+  if (!toSave.empty())
+    save();
   provide();
   for (OpOperand *use : uses)
     use->set(provided.lookup(use->get()));
@@ -91,23 +94,30 @@ void ResidualPasser::measureInForwardBlock() {
   });
 }
 
-/// Whether `list` is carried, starts empty and gets one element in each round, as a tape does.
-static bool growsWithRounds(WhileOp loop, Value list) {
+/// The initial value of `list`, if it is carried and gets one element in each round, as a tape
+/// does; otherwise null.
+static Value getStartOfSteadyGrowth(WhileOp loop, Value list) {
   auto carried = dyn_cast<BlockArgument>(list);
-  if (!carried || !loop->getOperand(carried.getArgNumber()).getDefiningOp<EmptyListOp>())
-    return false;
+  if (!carried)
+    return {};
   auto longer = loop.getNext()->getOperand(carried.getArgNumber()).getDefiningOp<ListAppendOp>();
-  return longer && longer.getList() == list;
+  return longer && longer.getList() == list ? loop->getOperand(carried.getArgNumber()) : Value();
 }
 
 Value ResidualPasser::getForwardLength(Value list) {
-  if (WhileOp loop = getLoop(); loop && growsWithRounds(loop, list))
-    return loop.getRound();
   Value &length = lengths[list];
-  if (!length) {
-    OpBuilder builder(forward, getPointBehind(list));
-    length = ListLengthOp::create(builder, list.getLoc(), list);
+  if (length)
+    return length;
+  WhileOp loop = getLoop();
+  Value initial = loop ? getStartOfSteadyGrowth(loop, list) : Value();
+  TensorBuilder builder(list.getLoc(), list.getContext());
+  Dim size;
+  if (initial) {
+    builder.setInsertionPoint(loop);
+    size = getLength(builder, initial) + Dim(loop.getRound());
   }
+  builder.setInsertionPoint(forward, getPointBehind(list));
+  length = builder.materialize(initial ? size : getLength(builder, list));
   return length;
 }
 
@@ -152,11 +162,24 @@ Value ResidualPasser::readBefore(ReadOp read) {
   return early->getResult(0);
 }
 
+void ResidualPasser::save() {
+  if (!getLoop())
+    return saved.map(toSave, saveSide(forward, toSave.getArrayRef(), order));
+  SmallVector<Block *> nest = {forward};
+  while (variance.isInLoop(nest.back()->getParentOp()))
+    nest.push_back(nest.back()->getParentOp()->getBlock());
+  std::ranges::reverse(nest);
+  Tapes tapes = saveRounds(nest, toSave.getArrayRef(), order);
+  saved.map(toSave, tapes.lists);
+  slot = tapes.start;
+}
+
 void ResidualPasser::provide() {
   b.setInsertionPointToStart(backward);
   if (WhileOp loop = getLoop()) {
-    round = b.materialize(Dim(loop.getRounds()) - 1 - Dim(backward->getArgument(0)));
-    provided.map(loop.getRound(), round);
+    Dim round = Dim(loop.getRounds()) - 1 - Dim(backward->getArgument(0));
+    provided.map(loop.getRound(), b.materialize(round));
+    slot += round;
   }
   // A size may be defined after its tensor, but is needed before it.
   for (Value value : toSave)
@@ -179,7 +202,12 @@ void ResidualPasser::restoreSaved(Value value) {
   Values sizes = getSizes(value);
   for (Value &size : sizes)
     size = provided.lookupOrDefault(size);
-  provided.map(value, restore(b, saved.lookup(value), round, value.getType(), sizes));
+  Value result = saved.lookup(value);
+  if (getLoop())
+    result = readTape(b, result, slot, value.getType(), sizes);
+  else if (!sizes.empty())
+    result = b.createPlaced<ReshapeOp>(value.getType(), result, sizes);
+  provided.map(value, result);
 }
 
 void passResiduals(ArrayRef<Mirror> mirrors, OpOrder &order) {

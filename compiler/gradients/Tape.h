@@ -7,13 +7,23 @@
 
 namespace ingot {
 
-/// Replaces the op of `block` with one that has a further result for each of `values`, and returns
-/// those. A loop gives a tape: a list with a slot for each round. A branch gives the value itself,
-/// which is undefined if its other side ran.
-Values save(mlir::Block *block, mlir::ValueRange values, OpOrder &order);
+struct Tapes {
+  /// A list for each value, with a slot for each round.
+  Values lists;
+  /// The slot of the loop's first round.
+  Dim start;
+};
 
-/// What was saved, in its own `type`. `round` is null for a branch; `sizes` are those of a tensor.
-mlir::Value restore(TensorBuilder &b, mlir::Value saved, mlir::Value round, mlir::Type type,
-                    mlir::ValueRange sizes);
+/// Tapes `values` of a loop's body. `nest` has that block last, and before it those around it,
+/// whose ops are all replaced with ones that have more results. The tapes are results of the
+/// outermost, and all runs of the loop append to them, so nesting costs no lists of lists.
+Tapes saveRounds(llvm::ArrayRef<mlir::Block *> nest, mlir::ValueRange values, OpOrder &order);
+
+mlir::Value readTape(TensorBuilder &b, mlir::Value list, const Dim &slot, mlir::Type type,
+                     mlir::ValueRange sizes);
+
+/// Replaces a branch with one that has a further result for each of `values` of one side, and
+/// returns those. They are undefined if the other side ran.
+Values saveSide(mlir::Block *side, mlir::ValueRange values, OpOrder &order);
 
 } // namespace ingot

@@ -88,7 +88,7 @@ Variance::Depths Variance::getDepths(Value value) const {
 }
 
 Variance::Depth Variance::getDepthOfWrites(ReadOp read) const {
-  for (Operation *op = read; getDepth(op->getBlock()) > 0; op = op->getParentOp())
+  for (Operation *op = read; isInLoop(op); op = op->getParentOp())
     if (isa<WhileOp>(op->getParentOp()) && writes(op->getBlock(), read))
       return getDepth(op->getBlock());
   return 0;

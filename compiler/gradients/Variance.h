@@ -15,6 +15,8 @@ public:
   /// Takes in an op that was put there later.
   void addOp(mlir::Operation *op);
 
+  bool isInLoop(mlir::Operation *op) const { return getDepth(op->getBlock()) > 0; }
+
   /// Whether a variable is assigned to in `block`, at any depth.
   bool writes(mlir::Block *block, ReadOp read) const {
     return written.contains({block, read.getVariableAttr().getAttr()});

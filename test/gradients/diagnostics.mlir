@@ -60,3 +60,19 @@ func.func @no_gradient_beside_the_path(%arg: tensor<f32>, %other: tensor<f32>) -
   %dx = ingot.gradient %y wrt %x variables [] rows [] : (tensor<f32>, tensor<f32>) -> tensor<f32>
   return %dx : tensor<f32>
 }
+
+// -----
+
+func.func @no_gradient_in_a_loop(%arg: tensor<f32>, %go: i1) -> tensor<f32> {
+  %x = ingot.watch %arg : tensor<f32>
+  %rounds, %y = ingot.while %go (%x) varying [[]] : tensor<f32> {
+  ^bb0(%round: index, %carried: tensor<f32>):
+    // expected-error @+1 {{NextAfter has no gradient}}
+    %after = ingot.no_gradient "NextAfter" %carried of(%carried : tensor<f32>) : tensor<f32>
+    %next = ingot.sin %after : tensor<f32>
+    ingot.next %go, %next : tensor<f32>
+  }
+  // expected-note @+1 {{the gradient is asked for here}}
+  %dx = ingot.gradient %y wrt %x variables [] rows [] : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  return %dx : tensor<f32>
+}

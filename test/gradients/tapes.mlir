@@ -106,7 +106,8 @@ func.func @a_list_tapes_its_length_alone(%arg: tensor<4xf32>, %n: index, %go: i1
   %start = ingot.list_append %empty, %x : !ingot.list<tensor<4xf32>>
   %rounds, %list = ingot.while %go (%start) varying [[]] : !ingot.list<tensor<4xf32>> {
   ^bb0(%round: index, %carried: !ingot.list<tensor<4xf32>>):
-    %longer = ingot.list_append %carried, %x : !ingot.list<tensor<4xf32>>
+    %long = ingot.list_append %carried, %x : !ingot.list<tensor<4xf32>>
+    %longer = ingot.list_append %long, %arg : !ingot.list<tensor<4xf32>>
     %again = arith.cmpi slt, %round, %n : index
     ingot.next %again, %longer : !ingot.list<tensor<4xf32>>
   }
@@ -159,9 +160,13 @@ func.func @a_written_variable_is_taped_as_read(%arg: tensor<4xf32>, %n: index, %
   return %dx : tensor<4xf32>
 }
 
-// CHECK-LABEL: @nested_loops_tape_tapes
-//       CHECK:   ingot.while {{.*}} !ingot.list<!ingot.list<tensor<f32>>>
-func.func @nested_loops_tape_tapes(%arg: tensor<f32>, %n: index, %go: i1) -> tensor<f32> {
+// CHECK-LABEL: @all_runs_of_an_inner_loop_share_a_tape
+//       CHECK:   ^bb0(%{{.+}}: index, %{{.+}}: tensor<f32>, %[[TAPE:[^:]+]]: !ingot.list<tensor<f32>>
+//       CHECK:     ingot.list_length %[[TAPE]]
+//       CHECK:     ingot.while %{{[^(]+}}(%{{[^,]+}}, %[[TAPE]]
+//   CHECK-NOT:   !ingot.list<!ingot.list
+//       CHECK:   return
+func.func @all_runs_of_an_inner_loop_share_a_tape(%arg: tensor<f32>, %n: index, %go: i1) -> tensor<f32> {
   %x = ingot.watch %arg : tensor<f32>
   %rounds, %y = ingot.while %go (%x) varying [[]] : tensor<f32> {
   ^bb0(%round: index, %outer: tensor<f32>):
@@ -198,4 +203,21 @@ func.func @a_branch_hands_out_only_its_own_values(%arg: tensor<4xf32>, %go: i1) 
   }
   %dx = ingot.gradient %y wrt %x variables [] rows [] : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
   return %dx : tensor<4xf32>
+}
+
+// CHECK-LABEL: @a_known_condition_still_gives_a_branch
+//       CHECK:   %[[FORWARD:.+]]:2 = scf.if
+//       CHECK:   scf.if
+//       CHECK:     scf.yield %[[FORWARD]]#1
+func.func @a_known_condition_still_gives_a_branch(%arg: tensor<f32>) -> tensor<f32> {
+  %x = ingot.watch %arg : tensor<f32>
+  %true = arith.constant true
+  %y = scf.if %true -> tensor<f32> {
+    %exp = ingot.exp %x : tensor<f32>
+    scf.yield %exp : tensor<f32>
+  } else {
+    scf.yield %x : tensor<f32>
+  }
+  %dx = ingot.gradient %y wrt %x variables [] rows [] : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  return %dx : tensor<f32>
 }

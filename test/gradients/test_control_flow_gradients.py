@@ -78,6 +78,20 @@ LOOPS = {
         let("y", op("Reshape", ONE, [1])),
         repeat(let("y", mul(sin("y"), at(op("Reshape", "x", [-1, 1]), "i")))),
     ],
+    "slices_of_slices": [
+        let("m", op("Pack", "x", sin("x"), mul("x", "x"))),
+        let("y", ONE),
+        repeat(
+            let("row", op("index", "m", op("FloorMod", "i", 3), at="?, ::-1")),
+            let("y", sin(mul("y", total(op("index", "row", "i", at="?::2"))))),
+        ),
+    ],
+    "scattered_twice": [
+        START,
+        repeat(
+            let("y", op("TensorScatterUpdate", "y", [["i"], [1]], [at("y", 4), sin(total("y"))]))
+        ),
+    ],
     "scattered": [
         START,
         repeat(let("y", op("TensorScatterUpdate", "y", [["i"]], [mul(at("y", 0), at("x", "i"))]))),
