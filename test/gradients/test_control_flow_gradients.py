@@ -101,6 +101,10 @@ LOOPS = {
     "growing": [START, repeat(let("y", op("ConcatV2", sin("y"), mul("x", total("y")), 0)))],
     "shrinking": [START, repeat(let("y", mul(op("index", "y", at="1:"), at("y", 0))))],
     "nested": [START, repeat(repeat(STIR, counter="j", count="i"), let("y", mul("y", "y")))],
+    "growing_nested": [
+        START,
+        repeat(repeat(let("y", sin(op("ConcatV2", "y", [total("y")], 0))), counter="j", count="i")),
+    ],
     "consecutive": [START, repeat(STIR), let("z", "y"), repeat(let("y", sin(mul("y", "z"))))],
 }
 
@@ -113,6 +117,7 @@ BRANCHES = {
         branch(op("Less", "n", 0), [let("y", op("Sqrt", op("Neg", "x")))], [let("y", sin("x"))])
     ],
     "in_loop": [START, repeat(branch(is_even("i"), [STIR], [let("y", mul("y", at("y", "i")))]))],
+    "between_loops": [START, repeat(branch(is_even("i"), [repeat(STIR, counter="j")], [STIR]))],
     "around_loop": [START, branch(is_even("n"), [repeat(STIR)], [STIR])],
     "growing": [
         START,
@@ -155,13 +160,33 @@ LISTS = {
         loop("e", op("append", "l", "x"), let("y", mul("y", total("e")))),
         loop("e", op("append", "l", [at("x", 0)]), let("y", add("y", total(mul("e", "e"))))),
     ],
+    "forked_into_other_sizes": [
+        *FILL,
+        loop("e", op("append", "l", op("Tile", "x", [2])), let("y", sin(add("y", total("e"))))),
+        loop("e", op("append", "l", [at("x", 1)]), let("y", sin(mul("y", total("e"))))),
+    ],
+}
+
+POWER = [
+    let("z", op("Identity", "y")),
+    let("w", "z"),
+    repeat(let("w", sin(mul("w", "z"))), counter="j"),
+]
+
+INNER_GRADIENTS = {
     "descent": [
         START,
         repeat(let("y", add("y", op("gradients", total(sin(mul("y", "x"))), "y")))),
     ],
+    "of_an_inner_loop": [START, repeat(*POWER, let("y", op("gradients", "w", "z")))],
+    "of_an_earlier_loop": [
+        START,
+        *POWER,
+        repeat(let("y", sin(op("gradients", mul("w", "y"), "z")))),
+    ],
 }
 
-FAMILIES = {"loops": LOOPS, "branches": BRANCHES, "lists": LISTS}
+FAMILIES = {"loops": LOOPS, "branches": BRANCHES, "lists": LISTS, "inner": INNER_GRADIENTS}
 TO_THIRD_ORDER = {"carried_and_captured", "slices", "nested", "in_loop", "looped_over"}
 
 
