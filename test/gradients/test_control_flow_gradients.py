@@ -178,7 +178,7 @@ INNER_GRADIENTS = {
         START,
         repeat(let("y", add("y", op("gradients", total(sin(mul("y", "x"))), "y")))),
     ],
-    "of_an_inner_loop": [START, repeat(*POWER, let("y", op("gradients", "w", "z")))],
+    "of_an_inner_loop": [START, repeat(*POWER, let("y", op("Tanh", op("gradients", "w", "z"))))],
     "of_an_earlier_loop": [
         START,
         *POWER,
