@@ -28,8 +28,9 @@ using namespace mlir;
 namespace ingot {
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<IngotDialect, flow::FlowDialect, plan::PlanDialect, arith::ArithDialect, cf::ControlFlowDialect,
-                  func::FuncDialect, math::MathDialect, scf::SCFDialect, vector::VectorDialect>();
+  registry.insert<IngotDialect, flow::FlowDialect, plan::PlanDialect, arith::ArithDialect,
+                  cf::ControlFlowDialect, func::FuncDialect, math::MathDialect, scf::SCFDialect,
+                  vector::VectorDialect>();
   arith::registerConvertArithToLLVMInterface(registry);
   cf::registerConvertControlFlowToLLVMInterface(registry);
   registerConvertFuncToLLVMInterface(registry);

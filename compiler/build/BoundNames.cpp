@@ -37,7 +37,10 @@ void BoundNames::add(const syntax::Block &block) {
       [&](const syntax::Alias &alias) { addAll(alias.value, alias.names); },
       [&](const syntax::Group &group) { add(group.body); },
       [&](const syntax::If &branch) {
-        addAll(branch.condition, branch.thenBlock, branch.elseBlock);
+        if (std::optional<bool> holds = decide ? decide(branch.condition) : std::nullopt)
+          add(*holds ? branch.thenBlock : branch.elseBlock);
+        else
+          addAll(branch.condition, branch.thenBlock, branch.elseBlock);
       },
       [&](const syntax::While &loop) { addAll(loop.condition, loop.body); },
       [&](const syntax::For &loop) { addAll(loop.sequence, loop.names, loop.body); },

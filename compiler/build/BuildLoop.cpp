@@ -44,6 +44,7 @@ private:
   /// A `for` has one of these two.
   std::optional<Sequence> sequence;
   std::optional<Iterator> iterator;
+  Origins elementOrigins;
   /// One for each slot.
   SmallVector<Layout, 0> layouts;
   /// The values with which a round begins, as if a path brought them.
@@ -65,13 +66,20 @@ void LoopBuilder::openSequence() {
     ResourceOp resource = walk.state.declarations.getLoopIterator(*construct.step, **dataset);
     iterator = startLoop(b, resource, **dataset);
   } else {
-    bool isNumeric = getElementTypeOf(subject) || std::holds_alternative<Literal>(subject);
-    Tensor tensor = isNumeric ? toTensor(b, subject) : Tensor();
+    // The rows of a literal are typed like a literal that the loop carries.
+    SlotId rows = getId(construct.slots.size());
+    if (std::holds_alternative<Literal>(subject)) {
+      subject = toTensor(b, subject, walk.guesses.findType(rows));
+      walk.guesses.setOrigins(getValueOf(subject), {rows});
+    }
+    Tensor tensor = getElementTypeOf(subject) ? toTensor(b, subject) : Tensor();
     if (!tensor || tensor.getRank() == 0)
       fail("it goes over a tensor's first axis, a list or a dataset, not over {0}{1}",
-           describe(subject), tensor ? "; to count, go over a 'range'" : "");
+           describe(getSubject(evaluator, construct)),
+           tensor ? "; to count, go over a 'range'" : "");
     sequence = getRows(tensor);
   }
+  elementOrigins = walk.guesses.getOrigins(subject);
 }
 
 static bool isVisible(const std::optional<Dim> &size, Block *block) {
@@ -178,6 +186,7 @@ void LoopBuilder::defineElement(const Dim &round, ValueRange carried, Value exit
   Operands components;
   if (sequence) {
     components.emplace_back(sequence->getElement(round));
+    walk.guesses.setOrigins(getValueOf(components.front()), elementOrigins);
   } else {
     LoopElement next = getNextInLoop(b, *iterator);
     llvm::append_range(components, next.components);

@@ -89,8 +89,8 @@ void Expander::bindMerged(Meeting &meeting, const Step &source, Paths paths) {
 
 //===--- Branches --------------------------------------------------------------------------===//
 
-std::optional<bool> Expander::findLiteralCondition(const Step &condition) const {
-  const auto *literal = std::get_if<Literal>(&seeThrough(condition.inputs.front()));
+std::optional<bool> Expander::findLiteralCondition(const Input &condition) const {
+  const auto *literal = std::get_if<Literal>(&seeThrough(condition));
   if (!literal)
     return std::nullopt;
   if (!literal->shape().empty())
@@ -103,7 +103,7 @@ std::optional<bool> Expander::findLiteralCondition(const Step &condition) const 
 
 void Expander::expandIf(const syntax::If &branch, const Site &site, Place place) {
   const Step &condition = appendAlias(expandOperand(branch.condition, site), site, place);
-  if (std::optional<bool> holds = findLiteralCondition(condition))
+  if (std::optional<bool> holds = findLiteralCondition(condition.inputs.front()))
     return expandBlock(*holds ? branch.thenBlock : branch.elseBlock, site);
   BoundNames names;
   names.add(branch.thenBlock);
@@ -168,6 +168,30 @@ void Expander::expandBranch(const Step &condition, const BoundNames &names, Expa
 
 //===--- Loops -----------------------------------------------------------------------------===//
 
+/// The names that a loop may bind. Its body is expanded only once these are known, so a condition
+/// counts as decided only if it is a literal already, and nothing in the loop can bind it again.
+BoundNames Expander::findLoopNames(function_ref<void(BoundNames &)> addParts) const {
+  BoundNames written;
+  addParts(written);
+  auto decide = [this, written](const syntax::Operand &condition) -> std::optional<bool> {
+    std::optional<Input> input;
+    if (const auto *literal = std::get_if<Literal>(&condition.content))
+      input = *literal;
+    const auto *name = std::get_if<syntax::Reference>(&condition.content);
+    try {
+      if (name && !written.contains(name->name))
+        input = lookUp(*name);
+      return input ? findLiteralCondition(*input) : std::nullopt;
+    } catch (const ProgramError &) {
+      // The statement reports this itself, if it is reached.
+      return std::nullopt;
+    }
+  };
+  BoundNames names(decide);
+  addParts(names);
+  return names;
+}
+
 /// Binds the names to the values with which a round begins.
 const Step &Expander::bindCarried(Meeting &meeting) {
   const Step &parameters = appendParameters(*meeting.construct.step);
@@ -202,10 +226,12 @@ void Expander::finishLoop(Meeting &meeting, RegionStart start, Expansion body) {
 }
 
 void Expander::expandWhile(const syntax::While &loop, const Site &site, Place place) {
-  BoundNames names;
-  names.add(loop.condition);
-  bool conditionBinds = names.size() != 0;
-  names.add(loop.body);
+  BoundNames conditionNames;
+  conditionNames.add(loop.condition);
+  BoundNames names = findLoopNames([&](BoundNames &found) {
+    found.add(loop.condition);
+    found.add(loop.body);
+  });
   Meeting &meeting = openConstruct(Step::Kind::While, "while", names, site, place);
   Construct &construct = meeting.construct;
   meeting.paths.push_back({construct.step, meeting.save(active->names)});
@@ -214,11 +240,11 @@ void Expander::expandWhile(const syntax::While &loop, const Site &site, Place pl
   construct.bodyParameters = &bindCarried(meeting);
   size_t constructsBefore = finishedConstructs.size();
   const Step &condition = appendAlias(expandOperand(loop.condition, site), site, place);
-  bool isEndless = findLiteralCondition(condition) == true;
+  bool isEndless = findLiteralCondition(condition.inputs.front()) == true;
 
   // A plain condition is built before the loop, and again at the end of a round. Any other is
   // built once, as the first thing in a round.
-  bool isPlain = !conditionBinds && finishedConstructs.size() == constructsBefore;
+  bool isPlain = conditionNames.empty() && finishedConstructs.size() == constructsBefore;
   if (isPlain && !isEndless) {
     construct.subject = &condition;
     construct.other = takeRegion(start);
@@ -241,9 +267,10 @@ void Expander::expandFor(const syntax::For &loop, const Site &site, Place place)
   }
   const Step &subject = appendAlias(std::move(sequence), site, place);
 
-  BoundNames names;
-  names.add(loop.names);
-  names.add(loop.body);
+  BoundNames names = findLoopNames([&](BoundNames &found) {
+    found.add(loop.names);
+    found.add(loop.body);
+  });
   Meeting &meeting = openConstruct(Step::Kind::For, "for", names, site, place);
   Construct &construct = meeting.construct;
   construct.subject = &subject;

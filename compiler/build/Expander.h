@@ -61,7 +61,8 @@ private:
   void expandReturn(const syntax::Return &statement, const Site &site, Place place);
   void addReturn(Step step);
   const Step &finishScope(const Step &call, const syntax::Function &function, RegionStart start);
-  std::optional<bool> findLiteralCondition(const Step &condition) const;
+  std::optional<bool> findLiteralCondition(const Input &condition) const;
+  BoundNames findLoopNames(llvm::function_ref<void(BoundNames &)> addParts) const;
 
   Meeting &openConstruct(Step::Kind kind, llvm::StringRef keyword, const BoundNames &names,
                          const Site &site, Place place);

@@ -138,6 +138,29 @@ CASES = {
         ],
         1.0,
     ),
+    "rows_of_a_literal": (
+        [let("v", 0), each("r", [0.1], add_to("v", op("Mul", "r", FIRST))), returns("v")],
+        0.1,
+    ),
+    "side_that_a_literal_rules_out_binds_nothing": (
+        [
+            let("f", {"function": "halve"}),
+            let("negates", False),
+            let("v", FIRST),
+            each("g", "x", when("negates", let("f", {"function": "Neg"})), node("v", "f", "v")),
+            returns("v"),
+        ],
+        0.125,
+    ),
+    "literal_condition_that_the_loop_binds_again": (
+        [
+            let("seen", False),
+            let("v", FIRST),
+            each("g", "x", when("seen", add_to("v", "g")), let("seen", True)),
+            returns("v"),
+        ],
+        3.0,
+    ),
     "rows_of_an_empty_constant": (
         [let("v", FIRST), each("g", EMPTY, add_to("v", "g")), returns("v")],
         1.0,
