@@ -17,6 +17,14 @@ using plan::Storage;
 
 static bool isWrite(const BufferUse &use) { return use.kind == BufferUse::Write; }
 
+/// Passes over the arithmetic on sizes between them.
+static Operation *getNextStep(Operation *step) {
+  do
+    step = step->getNextNode();
+  while (isa<arith::ArithDialect>(step->getDialect()));
+  return step;
+}
+
 /// Whether `step` would do the same if `read` and `written` were one buffer: it loads each element
 /// only at the point where it then stores it.
 static bool canWorkInPlace(Operation *step, Value read, Value written) {
@@ -136,12 +144,16 @@ bool CopyElider::canBorrowSource(plan::CopyOp copy) {
   if (!holdsOneTensor(target) || findFirstChange(target, source))
     return false;
   int64_t end = uses.getEndOfLife(target);
-  return llvm::all_of(uses.get(source, uses.getPosition(copy) + 1, end + 1),
-                      [&](const BufferUse &use) {
-                        auto back = dyn_cast<plan::CopyOp>(use.step);
-                        return !isWrite(use) || (back && back.getSource() == target) ||
-                               (use.position == end && canWorkInPlace(use.step, target, source));
-                      });
+  return llvm::all_of(
+      uses.get(source, uses.getPosition(copy) + 1, end + 1), [&](const BufferUse &use) {
+        // A reserve discards what a temporary holds, unless it makes room for that very tensor.
+        bool discards = use.kind == BufferUse::Reserve && hasStorage(source, Storage::Temporary);
+        auto back = dyn_cast<plan::CopyOp>(discards ? getNextStep(use.step) : use.step);
+        if (back && back.getSource() == target && back.getTarget() == source)
+          return true;
+        return !discards &&
+               (!isWrite(use) || (use.position == end && canWorkInPlace(use.step, target, source)));
+      });
 }
 
 /// Whether the source, a temporary, can be computed in the target.
@@ -240,9 +252,7 @@ void CopyElider::run() {
 ///
 /// The two are equal until then, and now the copy may be the last to read `a`.
 void readFromCopy(plan::CopyOp copy) {
-  Operation *next = copy->getNextNode();
-  while (isa<arith::ArithDialect>(next->getDialect()))
-    next = next->getNextNode();
+  Operation *next = getNextStep(copy);
   Value target = copy.getTarget();
   bool changesTarget = false;
   forEachUse(next, [&](Value buffer, BufferUse::Kind kind) {

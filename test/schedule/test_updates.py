@@ -64,3 +64,27 @@ def test_run_time_padding_of_eight_axes():
     widths = np.eye(8, 2, dtype=np.int32)
     with load(program(graph, {"run": entry(["x", "widths"], ["y"])})) as session:
         np.testing.assert_array_equal(session.run("run", x, widths)[0], np.pad(-x, 2 * widths))
+
+
+def test_a_carried_list_is_handed_on_before_it_is_emptied():
+    body = [
+        node("current", "append", op("append", op("list"), 1.0), 2.0),
+        node("previous", "list"),
+        {"name": "total", "value": 0.0},
+        {
+            "for": "i",
+            "in": op("range", "rounds"),
+            "do": [
+                node("total", "Sum", op("stack", op("append", "current", 4.0))),
+                {"name": "previous", "value": "current"},
+                node("current", "list"),
+            ],
+        },
+        {"return": [op("stack", "previous"), "total"]},
+    ]
+    graph = [placeholder("rounds", [], "int32"), node(["kept", "total"], "rotate", "rounds")]
+    functions = {"rotate": {"params": ["rounds"], "body": body}}
+    source = program(graph, {"run": entry(["rounds"], ["kept", "total"])}, functions=functions)
+    with load(source) as session:
+        assert [fetch.tolist() for fetch in session.run("run", 1)] == [[1, 2], 7]
+        assert [fetch.tolist() for fetch in session.run("run", 2)] == [[], 4]
