@@ -339,6 +339,7 @@ Operands buildLoop(Evaluator &evaluator, const Construct &construct, ArrayRef<Op
       throw LocatedError(*std::exchange(flow.deferred, std::nullopt));
   };
   Operands results;
+  evaluator.walk.guesses.setFinished(construct.step->order, false);
   try {
     results = LoopBuilder(evaluator, construct).build(inputs);
   } catch (const Rebuild &) {
@@ -348,6 +349,7 @@ Operands buildLoop(Evaluator &evaluator, const Construct &construct, ArrayRef<Op
     throw;
   }
   throwDeferred();
+  evaluator.walk.guesses.setFinished(construct.step->order, true);
   return results;
 }
 

@@ -30,6 +30,34 @@ Type getScalarTypeOf(const Operand &operand) {
   return getElementTypeOf(operand);
 }
 
+static bool fits(const Literal &literal, ElementType type) {
+  try {
+    literal.toArray(type);
+    return true;
+  } catch (const ProgramError &) {
+    return false;
+  }
+}
+
+ElementType guessType(const Literal &literal) {
+  ElementType usual = literal.defaultType();
+  if (fits(literal, usual))
+    return usual;
+  if (usual != ElementType::Int32)
+    return ElementType::Float64;
+  bool needsTopBit = !fits(literal, ElementType::Int64) && fits(literal, ElementType::UInt64);
+  return needsTopBit ? ElementType::UInt64 : ElementType::Int64;
+}
+
+/// The type for an integer among `inputs` that is too large for `int32`, if there is one.
+static std::optional<ElementType> findWideInteger(ArrayRef<Operand> inputs) {
+  for (const Operand &input : inputs)
+    if (const auto *literal = std::get_if<Literal>(&input))
+      if (literal->defaultType() == ElementType::Int32 && !fits(*literal, ElementType::Int32))
+        return guessType(*literal);
+  return std::nullopt;
+}
+
 Origins Guesses::getOrigins(const Operand &operand) const {
   return originsOfValues.lookup(getValueOf(operand));
 }
@@ -52,6 +80,9 @@ void Guesses::acceptFrom(unsigned order, ArrayRef<Operand> values) {
 void Guesses::retype(const Origins &origins, Type present, Type wanted) {
   auto hasTried = [&](SlotId slot) { return tried.contains({slot, wanted}); };
   if (origins.empty() || present == wanted || llvm::any_of(origins, hasTried))
+    return;
+  auto isFinished = [&](SlotId slot) { return finishedLoops.lookup(slot.first); };
+  if (isa<FloatType>(wanted) && !isa<FloatType>(present) && llvm::all_of(origins, isFinished))
     return;
   for (SlotId slot : origins) {
     tried.insert({slot, present});
@@ -100,8 +131,10 @@ void Guesses::tryOtherTypes(ArrayRef<Operand> guessed, ArrayRef<Operand> inputs)
     for (const Operand &other : guessed)
       if (toElementType(getScalarTypeOf(other)) > toElementType(present))
         retype(getOrigins(input), present, getScalarTypeOf(other));
+    // A float would hold a large integer too, but not exactly.
     if (!isa<FloatType>(present))
-      retype(getOrigins(input), present, Float32Type::get(context));
+      retype(getOrigins(input), present,
+             toMlirType(findWideInteger(inputs).value_or(ElementType::Float32), context));
   }
 }
 

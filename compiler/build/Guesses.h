@@ -58,6 +58,10 @@ public:
   /// Takes the guesses of the steps from `order` on as certain, for these values.
   void acceptFrom(unsigned order, llvm::ArrayRef<Operand> values);
 
+  /// What a loop has counted in integers never becomes a float for the sake of a later op, since a
+  /// float stops counting.
+  void setFinished(unsigned loop, bool isFinished) { finishedLoops[loop] = isFinished; }
+
   /// Null unless the literals' default has been wrong.
   mlir::Type findType(SlotId slot) const { return types.lookup(slot); }
   /// Throws Rebuild, unless `origins` is empty or `wanted` has been tried.
@@ -92,6 +96,7 @@ private:
   CorrectedTypes &types;
   llvm::DenseMap<mlir::Value, Origins> originsOfValues;
   TriedTypes tried;
+  llvm::DenseMap<unsigned, bool> finishedLoops;
   llvm::DenseMap<SlotId, LoopFindings> findings;
   llvm::DenseMap<unsigned, size_t> examplesTried;
   std::optional<Trial> trial;
@@ -103,6 +108,9 @@ private:
 mlir::Value getValueOf(const Operand &operand);
 
 bool isUntypedList(const Operand &operand);
+
+/// Its default type, or a wider one if it is too large for that.
+ElementType guessType(const Literal &literal);
 
 /// The element type of a tensor, a variable or a list; otherwise null.
 mlir::Type getScalarTypeOf(const Operand &operand);

@@ -40,16 +40,6 @@ Arrival makeArrival(TensorBuilder &b, const Step &step, ArrayRef<Operand> inputs
 
 static bool isList(const PathValue *value) { return std::holds_alternative<List>(value->operand); }
 
-/// An integer that is too large for its default type must be meant for a wider one.
-static ElementType guessType(const Literal &literal) {
-  try {
-    literal.toArray(literal.defaultType());
-    return literal.defaultType();
-  } catch (const ProgramError &) {
-    return literal.defaultType() == ElementType::Int32 ? ElementType::Int64 : ElementType::Float64;
-  }
-}
-
 /// The type of values of which none has one for certain.
 static Type guessType(PathValues values, MLIRContext *context) {
   ElementType widest = ElementType::Bool;

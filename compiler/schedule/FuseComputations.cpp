@@ -77,10 +77,10 @@ bool Fuser::sharesBuffer(Operation *op) const {
 bool Fuser::isOvertaken(Operation *op, const Request &request) const {
   Operation *overwriter =
       isa<GatherOp, SliceOp>(op) ? timeline.getOverwriter(op->getOperand(0)) : nullptr;
-  if (!overwriter || !request.scope)
+  if (!overwriter)
     return false;
   int64_t change = timeline.getMoment(overwriter).position;
-  int64_t use = request.scope->draft->moment.position;
+  int64_t use = request.getPosition();
   auto slice = dyn_cast<SliceOp>(op);
   auto update = dyn_cast<UpdateSliceOp>(overwriter);
   bool isSamePart = use == change && slice && update &&
@@ -107,7 +107,7 @@ void Fuser::planRepeatable(Operation *op, Demand &demand) {
   if (Value scalar = std::exchange(demand.scalar, {})) {
     // The element is loaded here, so that is where its placeholder goes.
     scalar.getDefiningOp()->moveBefore(op);
-    direct.push_back({nullptr, IndexMap::identity(0), scalar, /*needsLoad=*/true});
+    direct.push_back({nullptr, IndexMap::identity(0), scalar, /*needsLoad=*/true, now.position});
   }
   if (sharesBuffer(op) && demand.buffer && demand.requests.empty()) {
     fulfil(demand.buffer, demandBuffer(op->getOperand(0), demand.deadline));
@@ -154,8 +154,7 @@ void Fuser::passThroughView(Operation *op, Request request) {
   } else if (std::optional<IndexMap> unshaped = map.throughReshape(shape, inputShape)) {
     map = std::move(*unshaped);
   } else {
-    int64_t deadline = request.scope ? request.scope->draft->moment.position : now.position;
-    return fulfilByLoad(request, demandBuffer(input, deadline), map.linearize(shape));
+    return fulfilByLoad(request, demandBuffer(input, request.getPosition()), map.linearize(shape));
   }
   addRequest(input, std::move(request));
 }
@@ -211,8 +210,8 @@ const Fuser::Request *Fuser::chooseHost(Operation *op, const Demand &demand) con
   if (demand.requests.empty() || demand.scalar ||
       llvm::any_of(demand.requests, [](const Request &request) { return !request.scope; }))
     return nullptr;
-  auto getPosition = [](const Request &request) { return request.scope->draft->moment.position; };
-  const Request *first = &*std::ranges::min_element(demand.requests, {}, getPosition);
+
+  const Request *first = &*std::ranges::min_element(demand.requests, {}, &Request::getPosition);
   const Draft &draft = *first->scope->draft;
 
   // Past an assignment, a variable that the op reads would have to be copied.
@@ -229,7 +228,7 @@ const Fuser::Request *Fuser::chooseHost(Operation *op, const Demand &demand) con
   for (const Request &request : demand.requests)
     if (request.needsLoad || request.scope != first->scope ||
         !isSameElement(request.map, first->map))
-      deadline = std::min(deadline, getPosition(request));
+      deadline = std::min(deadline, request.getPosition());
   bool isStored = deadline != Demand().deadline;
   if (isStored && (!first->map.isComplete || deadline <= draft.moment.position))
     return nullptr;

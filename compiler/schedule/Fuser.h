@@ -30,6 +30,10 @@ private:
     mlir::Value placeholder;
     /// It must be met by a load.
     bool needsLoad = false;
+    /// Where the host loads it, if it does.
+    int64_t hostPosition = 0;
+
+    int64_t getPosition() const { return scope ? scope->draft->moment.position : hostPosition; }
   };
 
   struct Demand {

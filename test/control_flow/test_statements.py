@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import CallError, constant, entry, load, node, op, placeholder, program
+from harness import CallError, CompileError, constant, entry, load, node, op, placeholder, program
 
 BREAK = {"break": True}
 CONTINUE = {"continue": True}
@@ -371,3 +371,29 @@ def test_stacking_unequal_shapes_fails_and_leaves_the_session_usable(session):
     with pytest.raises(CallError, match=r"must have the shape \[3\], but has \[2\]"):
         session.run("unequal", X, 3)
     np.testing.assert_array_equal(session.run("unequal", X, 1)[0], [X])
+
+
+def counting(start, step, *results):
+    body = [let("h", start), each("i", op("range", "n"), let("h", step)), returns(*results)]
+    graph = [placeholder("n", [], "int32"), node("y", "count", "n")]
+    functions = {"count": {"params": ["n"], "body": body}}
+    return program(graph, {"run": entry(["n"], ["y"])}, functions=functions)
+
+
+def test_a_large_integer_makes_a_counter_wider_and_not_a_float():
+    step = op("FloorMod", op("AddV2", op("Mul", "h", 1664525), 1013904223), 2**32)
+    want = 1
+    for _ in range(3):
+        want = (want * 1664525 + 1013904223) % 2**32
+    with load(counting(1, step, "h")) as session:
+        np.testing.assert_array_equal(session.run("run", 3)[0], np.array(want), strict=True)
+
+
+def test_a_carried_literal_may_need_all_64_bits():
+    with load(counting(2**64 - 5, op("AddV2", "h", 1), "h")) as session:
+        assert session.run("run", 3)[0].item() == 2**64 - 2
+
+
+def test_a_later_op_does_not_turn_a_count_into_a_float():
+    with pytest.raises(CompileError, match="int32"):
+        load(counting(0, op("AddV2", "h", 1), op("RealDiv", constant(1, "float32"), "h")))
