@@ -9,7 +9,17 @@
 namespace ingot {
 
 /// The stages after which the compiler can stop and print, in their order.
-enum class Stage { Graph, ControlFlow, Gradients, Simplified, Plan, Kernels, Llvm, Assembly, Library };
+enum class Stage {
+  Graph,
+  ControlFlow,
+  Gradients,
+  Simplified,
+  Plan,
+  Kernels,
+  Llvm,
+  Assembly,
+  Library
+};
 
 struct CompileOptions {
   std::string input;

@@ -7,6 +7,7 @@
 
 namespace __gnu_cxx {
 /// Frees the memory that libstdc++ sets aside, when it is loaded, for throwing exceptions.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 void __freeres() noexcept;
 
 /// Nothing here terminates. Replacing libstdc++'s handler keeps its demangler, 50 KB, from being

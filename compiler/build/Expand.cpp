@@ -125,6 +125,7 @@ Input Expander::use(const syntax::Reference &reference) {
 const Input &Expander::seeThrough(const Input &input) const {
   const auto *output = std::get_if<Output>(&input);
   const Input *behind = output && output->index == 0 ? aliased.lookup(output->step) : nullptr;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): callers keep their inputs
   return behind ? *behind : input;
 }
 

@@ -67,7 +67,7 @@ void Meetings::assignSlot(const Merge &merge, const Output &use) {
 }
 
 void Meetings::assignSlots() {
-  // A use may add further ones.
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way
   for (size_t next = 0; next < uses.size(); ++next) {
     Output use = uses[next];
     const Merge &merge = merges.at(use.step);

@@ -49,6 +49,7 @@ void findNeedsOfRegions(Construct &construct) {
     capture({construct.subject, 0, owner.place});
   for (StepRegion *region : {&construct.body, &construct.other}) {
     std::vector<Input> roots;
+    roots.reserve(region->statements.size());
     for (const Step *statement : region->statements)
       roots.emplace_back(Output{statement, 0, statement->place});
     region->running = findNeededSteps(roots, {capture, isOutside, /*runsWholeCalls=*/true});

@@ -54,6 +54,7 @@ SmallVector<Dependence, 0> findDependences(Value output, function_ref<bool(Value
   };
   if (holdsFloats(output))
     reach(output);
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way
   for (size_t next = 0; next < steps.size(); ++next)
     reach(steps[next].source);
   return steps;

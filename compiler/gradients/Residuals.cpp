@@ -63,6 +63,7 @@ void ResidualPasser::run() {
   SmallVector<OpOperand *> uses = findUses();
   for (OpOperand *use : uses)
     need(use->get());
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows on the way
   for (size_t next = 0; next < needed.size(); ++next)
     decide(needed[next]);
 

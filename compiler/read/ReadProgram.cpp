@@ -148,7 +148,7 @@ public:
 
 private:
   void include(const Name &path);
-  void add(Function function);
+  void add(Function &&function);
 
   SourceFiles &files;
   Program &program;
@@ -189,7 +189,7 @@ void FunctionCollector::include(const Name &path) {
   collect(file);
 }
 
-void FunctionCollector::add(Function function) {
+void FunctionCollector::add(Function &&function) {
   Name name = function.name;
   auto [existing, isNew] = program.functions.try_emplace(name.text, std::move(function));
   if (!isNew)

@@ -54,6 +54,7 @@ private:
     pipeline.stages().tell(counters);
     resource.isObjectStale = false;
     if (error)
+      // NOLINTNEXTLINE(bugprone-exception-copy-constructor-throws): a failed copy is reported
       throw *error;
     return found;
   }

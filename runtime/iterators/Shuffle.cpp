@@ -81,6 +81,7 @@ public:
   bool next(Call &call, Recipe &recipe) override {
     if (std::optional<Error> error = catchElementError([&] { fillWindow(call); })) {
       ++cursor;
+      // NOLINTNEXTLINE(bugprone-exception-copy-constructor-throws): a failed copy is reported
       throw *error;
     }
     if (waiting == 0)

@@ -179,6 +179,7 @@ public:
         firstError = std::move(error);
     }
     if (firstError)
+      // NOLINTNEXTLINE(bugprone-exception-copy-constructor-throws): a failed copy is reported
       throw *firstError;
     return found;
   }

@@ -64,7 +64,9 @@ struct CountingAllocator {
   CountingAllocator(Memory &memory) : memory(&memory) {}
 
   T *allocate(size_t count) { return static_cast<T *>(memory->allocate(count * sizeof(T))); }
-  void deallocate(T *block, size_t count) { memory->deallocate(block, count * sizeof(T)); }
+  void deallocate(T *block, size_t count) {
+    memory->deallocate(static_cast<void *>(block), count * sizeof(T));
+  }
   bool operator==(const CountingAllocator &) const = default;
 
   Memory *memory;
