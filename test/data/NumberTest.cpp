@@ -108,6 +108,7 @@ TEST(Number, OnlyAFedIntegerMustBeExactInAFloat) {
 
 TEST(Number, FormattedFloatsReadBackExactly) {
   EXPECT_EQ(parsed("2.3", Float32), "2.3");
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the test must repeat
   std::mt19937_64 random(1);
   for (ElementType type : {Float16, BFloat16, Float32, Float64}) {
     for (int trial = 0; trial < 5000; ++trial) {

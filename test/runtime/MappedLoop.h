@@ -64,6 +64,7 @@ private:
 
   int64_t scalars[InputCount] = {0, 6, 1, 0, Factor, 1, 6, 7, 11, 0, 10};
   int64_t roundLimit = 0;
+  // NOLINTNEXTLINE(bugprone-capturing-this-in-member-variable): no test copies or moves one
   std::function<IngotStatus(IngotCall *)> body = [this](IngotCall *call) { return loop(call); };
 };
 

@@ -88,6 +88,7 @@ int32_t Scripted::call(IngotRoutine routine, int32_t resource, const std::vector
     std::ranges::transform(inputs, std::back_inserter(views), &Array::view);
     std::vector<Integers> shapes(resultTypes.size(), Integers(8));
     std::vector<IngotResult> places;
+    places.reserve(resultTypes.size());
     for (size_t index = 0; index < resultTypes.size(); ++index)
       places.push_back({&call->temporaries[index], shapes[index].data(), resultTypes[index].rank,
                         resultTypes[index].type});

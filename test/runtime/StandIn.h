@@ -40,7 +40,8 @@ struct Array {
   template <typename T>
   std::vector<T> values() const {
     const auto *first = reinterpret_cast<const T *>(bytes.data());
-    return {first, first + bytes.size() / sizeof(T)};
+    size_t count = bytes.size() / sizeof(T);
+    return {first, first + count};
   }
 
   IngotTensor view() const;

@@ -91,9 +91,7 @@ Value EntryLowering::getFeed(int64_t number) {
   return b.offset(b.loadPointer(call, offsetof(IngotCall, feeds)), number * sizeof(IngotTensor));
 }
 
-static uint64_t getNumber(Value buffer) {
-  return *buffer.getDefiningOp<plan::BufferOp>().getNumber();
-}
+uint64_t getNumber(Value buffer) { return *buffer.getDefiningOp<plan::BufferOp>().getNumber(); }
 
 /// The `IngotBuffer` of a buffer that can be written.
 Value EntryLowering::getBuffer(Value buffer) {
