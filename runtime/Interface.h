@@ -57,7 +57,7 @@ struct IngotCall {
   IngotBuffer *temporaries; ///< all entries share them; they keep nothing from call to call
   IngotBuffer *fetches;     ///< never the ones that the previous call filled
   int64_t *fetchShapes;     ///< the entry writes every size of every fetch, one after another
-  IngotBuffer *variables;   ///< in the manifest's order; the first assignment reserves one
+  IngotBuffer *variables;   ///< in the manifest's order; each has storage from the start
   uint8_t *initialized;     ///< 0 or 1 for each variable
 };
 
@@ -105,7 +105,7 @@ void ingot_launch(IngotCall *call, const IngotSite *site, IngotKernel kernel, co
                   int64_t taskCount);
 
 /// Sets the call's error message. Each `{}` in `format` stands for the next of `values` (a long one
-/// is shortened), and `{{` for a brace.
+/// is shortened), `{3}` for that many of its elements, and `{{` for a brace.
 void ingot_fail(IngotCall *call, const char *format, const IngotTensor *values, int32_t valueCount);
 
 /// Adds the node and its frames to the error message that was just set.
