@@ -12,11 +12,18 @@ struct Contraction {
   struct Factor {
     mlir::Value buffer;
     LinearIndex index;
+    /// Of the buffer's elements. Only on a GPU can it be narrower than that of the sum.
+    mlir::Type type;
   };
 
   /// Nothing if the kernel has another form, or uses no element of a factor often enough for
   /// register tiles to pay.
   static std::optional<Contraction> match(KernelOp kernel);
+  /// Likewise for tiles in a GPU's shared memory, which take more work to pay.
+  static std::optional<Contraction> matchOnGpu(KernelOp kernel);
+
+  /// The extents of some of the kernel's loops.
+  Shape getExtents(llvm::ArrayRef<size_t> loops) const;
 
   ReduceOp reduce;
   Factor left;
@@ -25,7 +32,13 @@ struct Contraction {
   llvm::SmallVector<size_t> batches, rows, columns;
 };
 
-/// The least number of rows, and of columns, that is worth tiling.
+/// Whether a kernel for the GPU is emitted as a contraction, and so is a launch of its own.
+inline bool isTiledOnGpu(KernelOp kernel) { return Contraction::matchOnGpu(kernel).has_value(); }
+
+/// Whether `op` makes `f32` of a 16-bit float.
+bool widensHalf(ConvertOp op);
+
+/// The least number of rows, and of columns, that is worth tiling on a CPU.
 inline constexpr int64_t minTiledRows = 2;
 inline constexpr int64_t minTiledColumns = 3;
 
