@@ -2,7 +2,7 @@
 // is read where it lies, through one address for each row of a tile, so windows are never copied
 // out. A finished strip of tiles goes through the epilogue while it is in the first-level cache.
 
-#include "compiler/codegen/cpu/Elementwise.h"
+#include "compiler/codegen/body/Elementwise.h"
 #include "compiler/codegen/cpu/Kernels.h"
 #include "compiler/codegen/cpu/Packing.h"
 #include "compiler/codegen/cpu/Tiling.h"

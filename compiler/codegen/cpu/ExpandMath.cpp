@@ -3,7 +3,7 @@
 // has nothing for `f64`.
 
 #include "compiler/codegen/Passes.h"
-#include "compiler/codegen/cpu/CodeBuilder.h"
+#include "compiler/codegen/body/CodeBuilder.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"

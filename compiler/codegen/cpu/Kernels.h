@@ -1,7 +1,8 @@
 // The emitters of whole kernels. Each writes one `plan.tasks` at the builder.
 #pragma once
 
-#include "compiler/codegen/cpu/BodyEmitter.h"
+#include "compiler/codegen/body/Accumulator.h"
+#include "compiler/codegen/cpu/VectorUnit.h"
 #include "dialects/plan/Contraction.h"
 
 namespace ingot {
@@ -22,17 +23,9 @@ void emitLoopKernel(const KernelContext &context, plan::KernelOp kernel);
 void emitContractionKernel(const KernelContext &context, plan::KernelOp kernel,
                            const plan::Contraction &contraction);
 
-/// `count`, or 0 if a nest of loops has no points: its outer loops may be long all the same.
-inline Dim unlessEmpty(CodeBuilder &b, llvm::ArrayRef<Dim> extents, const Dim &count) {
-  return b.select(b.equal(product(extents), 0), 0, count);
-}
-
-/// The extents of a reduction's loops at a point of its kernel.
-Shape getReducedExtents(CodeBuilder &b, plan::ReduceOp reduce, llvm::ArrayRef<Dim> point);
-
-/// The results of a reduction for each of `outer`'s lanes. If there is just one, `widths` other
-/// than 1 spread the reduction's own innermost loop over lanes.
-Values emitReduction(const KernelContext &context, plan::ReduceOp reduce, const Lanes &outer,
-                     llvm::ArrayRef<int64_t> widths);
+/// Defines the results of a reduction for each of `epilogue`'s lanes. If there is just one,
+/// `widths` other than 1 spread the reduction's own innermost loop over lanes.
+void emitReduction(const KernelContext &context, plan::ReduceOp reduce, BodyEmitter &epilogue,
+                   llvm::ArrayRef<int64_t> widths);
 
 } // namespace ingot

@@ -153,9 +153,7 @@ void LoopKernelEmitter::emitInside(const Shape &point) {
 void LoopKernelEmitter::emitBody(const Lanes &lanes) {
   BodyEmitter body(b, context.host, lanes);
   if (reduce)
-    for (auto [result, value] :
-         llvm::zip_equal(reduce.getValues(), emitReduction(context, reduce, lanes, innerWidths)))
-      body.define(result, value);
+    emitReduction(context, reduce, body, innerWidths);
   body.emitBlock(kernel.getBlock());
 }
 

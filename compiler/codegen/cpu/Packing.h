@@ -1,7 +1,7 @@
 // Copies a block of a contraction's right factor into the order in which tiles read it.
 #pragma once
 
-#include "compiler/codegen/cpu/CodeBuilder.h"
+#include "compiler/codegen/body/CodeBuilder.h"
 
 namespace ingot {
 

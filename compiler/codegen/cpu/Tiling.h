@@ -1,7 +1,7 @@
 // How a contraction is cut up for the registers, the caches and the threads.
 #pragma once
 
-#include "compiler/codegen/cpu/CodeBuilder.h"
+#include "compiler/codegen/cpu/VectorUnit.h"
 
 namespace ingot {
 

@@ -2,7 +2,7 @@
 // `ingot.random_bits` defines it.
 #pragma once
 
-#include "compiler/codegen/cpu/CodeBuilder.h"
+#include "compiler/codegen/body/CodeBuilder.h"
 
 namespace ingot {
 

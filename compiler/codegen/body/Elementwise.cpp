@@ -1,6 +1,6 @@
-#include "compiler/codegen/cpu/Elementwise.h"
+#include "compiler/codegen/body/Elementwise.h"
 
-#include "compiler/codegen/cpu/Philox.h"
+#include "compiler/codegen/body/Philox.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 

@@ -1,4 +1,4 @@
-#include "compiler/codegen/cpu/Philox.h"
+#include "compiler/codegen/body/Philox.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -65,7 +65,10 @@ Value emitRandomWords(CodeBuilder &b, const PhiloxStream &stream, Value position
 
 Value emitRandomBlocks(CodeBuilder &b, const PhiloxStream &stream, const Dim &first,
                        int64_t count) {
-  auto [x0, x1, x2, x3] = emitBlock(b, stream, b.ramp(b.getI64Type(), first, 1, count));
+  auto words = emitBlock(b, stream, b.ramp(b.getI64Type(), first, 1, count));
+  if (count == 1)
+    return b.fromLanes(wordsPerRandomBlock, [&](int64_t lane) { return words[lane]; });
+  auto [x0, x1, x2, x3] = words;
   Value even = vector::InterleaveOp::create(b, x0, x2);
   return vector::InterleaveOp::create(b, even, vector::InterleaveOp::create(b, x1, x3));
 }

@@ -1,15 +1,9 @@
-// Writes loops and memory accesses for the CPU, at any vector width.
+// Writes loops and memory accesses at any vector width, for a CPU or for one thread of a GPU.
 #pragma once
 
 #include "dialects/ingot/ControlFlow.h"
 
 namespace ingot {
-
-/// What the shapes of tiles and vectors depend on.
-struct VectorUnit {
-  int64_t bytes;
-  int64_t registers;
-};
 
 /// A stretch of a loop that is walked `lanes` elements at a time.
 struct Stretch {
@@ -40,6 +34,8 @@ public:
   /// divisions cancel out of it again.
   Shape delinearize(Dim number, llvm::ArrayRef<Dim> extents);
 
+  /// Lets accesses from `base` count on the alignment that their position has, up to `bytes`.
+  void assumeAligned(mlir::Value base, int64_t bytes) { alignments[base] = bytes; }
   /// Positions and strides count elements of `type`.
   mlir::Value getAddress(mlir::Value base, mlir::Type type, const Dim &position);
   mlir::Value load(mlir::Value base, mlir::Type type, const Dim &position, int64_t lanes = 1,
@@ -59,11 +55,21 @@ public:
   mlir::Value ramp(mlir::Type type, const Dim &first, const Dim &stride, int64_t lanes);
   mlir::Value getLane(mlir::Value value, int64_t lane);
   mlir::Value fromLanes(int64_t lanes, llvm::function_ref<mlir::Value(int64_t)> makeLane);
-  /// `lhs * rhs + addend`, fused where the CPU can.
+  /// `lhs * rhs + addend`, fused where the processor can.
   mlir::Value multiplyAdd(mlir::Value lhs, mlir::Value rhs, mlir::Value addend);
+
+private:
+  unsigned getAlignment(mlir::Value base, mlir::Type type, const Dim &position) const;
+
+  llvm::DenseMap<mlir::Value, int64_t> alignments;
 };
 
 int64_t countLanes(mlir::Value value);
 mlir::Type getVectorType(mlir::Type element, int64_t lanes);
+
+/// `count`, or 0 if a nest of loops has no points: its outer loops may be long all the same.
+inline Dim unlessEmpty(CodeBuilder &b, llvm::ArrayRef<Dim> extents, const Dim &count) {
+  return b.select(b.equal(product(extents), 0), 0, count);
+}
 
 } // namespace ingot

@@ -1,4 +1,4 @@
-#include "compiler/codegen/cpu/CodeBuilder.h"
+#include "compiler/codegen/body/CodeBuilder.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -92,13 +92,20 @@ Value CodeBuilder::getAddress(Value base, Type type, const Dim &position) {
   return LLVM::GEPOp::create(*this, base.getType(), type, base, offset);
 }
 
-static unsigned getAlignment(Type type) { return type.getIntOrFloatBitWidth() / 8; }
+unsigned CodeBuilder::getAlignment(Value base, Type type, const Dim &position) const {
+  unsigned elementBytes = type.getIntOrFloatBitWidth() / 8;
+  unsigned bytes = elementBytes;
+  while (bytes < alignments.lookup(base) && position.divideExactly(2 * bytes / elementBytes))
+    bytes *= 2;
+  return bytes;
+}
 
 Value CodeBuilder::load(Value base, Type type, const Dim &position, int64_t lanes,
                         const Dim &stride) {
   Value first = getAddress(base, type, position);
   auto loadTogether = [&](int64_t count) -> Value {
-    return LLVM::LoadOp::create(*this, getVectorType(type, count), first, getAlignment(type));
+    return LLVM::LoadOp::create(*this, getVectorType(type, count), first,
+                                getAlignment(base, type, position));
   };
   auto loadApart = [&] {
     return fromLanes(lanes, [&](int64_t lane) { return load(first, type, stride * lane); });
@@ -122,7 +129,7 @@ void CodeBuilder::store(Value value, Value base, const Dim &position, const Dim 
   Type type = getElementTypeOrSelf(value);
   Value first = getAddress(base, type, position);
   if (countLanes(value) == 1 || stride == 1) {
-    LLVM::StoreOp::create(*this, value, first, getAlignment(type));
+    LLVM::StoreOp::create(*this, value, first, getAlignment(base, type, position));
     return;
   }
   for (int64_t lane = 0; lane < countLanes(value); ++lane)

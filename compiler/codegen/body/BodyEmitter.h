@@ -1,8 +1,9 @@
 // Emits a kernel's scalar ops for one point of its loops, or for several neighbours at once. This
-// one routine serves vector loops, their remainders, epilogues and the host's own scalars.
+// one routine serves vector loops, their remainders, epilogues, a GPU's threads and the host's own
+// scalars.
 #pragma once
 
-#include "compiler/codegen/cpu/CodeBuilder.h"
+#include "compiler/codegen/body/CodeBuilder.h"
 #include "dialects/plan/LinearIndex.h"
 
 namespace ingot {
@@ -27,6 +28,7 @@ public:
   void emitBlock(mlir::Block &block);
   void emit(mlir::Operation *op);
 
+  const Lanes &getLanes() const { return lanes; }
   void define(mlir::Value element, mlir::Value value) { values[element] = value; }
   /// A scalar if it is the same in every lane.
   mlir::Value get(mlir::Value element);
@@ -50,7 +52,7 @@ private:
   llvm::DenseMap<mlir::Value, Ramp> ramps;
 };
 
-/// What a block of a kernel asks of the vector unit, its reduction aside.
+/// What a block of a kernel asks of the processor, its reduction aside.
 struct BodyCost {
   /// Accesses are judged for vectors along `laneLoop`.
   BodyCost(mlir::Block &block, size_t laneLoop);
@@ -60,8 +62,5 @@ struct BodyCost {
   int64_t scatteredAccesses = 0;
   int64_t widestElementBytes = 1;
 };
-
-/// The vector widths for such a body, widest first. A light one gets several registers at a time.
-llvm::SmallVector<int64_t, 2> chooseWidths(const BodyCost &cost, const VectorUnit &unit);
 
 } // namespace ingot

@@ -1,7 +1,7 @@
-#include "compiler/codegen/cpu/BodyEmitter.h"
+#include "compiler/codegen/body/BodyEmitter.h"
 
-#include "compiler/codegen/cpu/Elementwise.h"
-#include "compiler/codegen/cpu/Philox.h"
+#include "compiler/codegen/body/Elementwise.h"
+#include "compiler/codegen/body/Philox.h"
 
 using namespace mlir;
 
@@ -74,14 +74,14 @@ bool BodyEmitter::keepAsRamp(Operation *op) {
   return true;
 }
 
-/// Null unless the lanes are all the words of several blocks.
+/// Null unless the lanes are all the words of some blocks.
 Value BodyEmitter::emitWholeRandomBlocks(RandomBitsOp op) {
   auto convert = op.getPosition().getDefiningOp<ConvertOp>();
   auto index = convert ? plan::LinearIndex::match(convert.getInput()) : std::nullopt;
   PhiloxStream stream{get(op.getKey()), get(op.getCounterLow()), get(op.getCounterHigh())};
-  if (!index || lanes.count % wordsPerRandomBlock != 0 || lanes.count == wordsPerRandomBlock ||
-      index->strides[lanes.loop] != 1 || countLanes(stream.key) > 1 ||
-      countLanes(stream.counterLow) > 1 || countLanes(stream.counterHigh) > 1)
+  if (!index || lanes.count % wordsPerRandomBlock != 0 || index->strides[lanes.loop] != 1 ||
+      countLanes(stream.key) > 1 || countLanes(stream.counterLow) > 1 ||
+      countLanes(stream.counterHigh) > 1)
     return {};
   Dim first = index->at(lanes.point);
   if (!(first - lanes.point[lanes.loop]).divideExactly(wordsPerRandomBlock))
@@ -147,17 +147,6 @@ BodyCost::BodyCost(Block &block, size_t laneLoop) {
       widestElementBytes =
           std::max(widestElementBytes, plan::getElementBytes(getRegisterType(type)));
   }
-}
-
-SmallVector<int64_t, 2> chooseWidths(const BodyCost &cost, const VectorUnit &unit) {
-  constexpr int64_t lightInstructions = 24;
-  constexpr int64_t registersAtATime = 4;
-  constexpr int64_t wordBytes = 4;
-  bool isLight = cost.instructions <= lightInstructions && cost.scatteredAccesses == 0;
-  int64_t lanes = unit.bytes / std::max(cost.widestElementBytes, wordBytes);
-  if (!isLight)
-    return {lanes};
-  return {registersAtATime * lanes, lanes};
 }
 
 } // namespace ingot

@@ -1,7 +1,8 @@
-// The meaning of the `ingot` dialect's elementwise ops on the CPU, for scalars and vectors alike.
+// The meaning of the `ingot` dialect's elementwise ops on every target, for scalars and vectors
+// alike.
 #pragma once
 
-#include "compiler/codegen/cpu/CodeBuilder.h"
+#include "compiler/codegen/body/CodeBuilder.h"
 
 namespace ingot {
 
