@@ -5,6 +5,9 @@
 
 #include <cstdlib>
 
+/// Null in a library for CPUs.
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const IngotGpuCode ingot_gpu_code;
+
 namespace __gnu_cxx {
 /// Frees the memory that libstdc++ sets aside, when it is loaded, for throwing exceptions.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
@@ -55,8 +58,8 @@ const char *lastErrorText() { return lastError.text(); }
 int32_t create(const char *options, IngotSession **session) {
   return attempt([&] {
     *nonNull(session, "session") = nullptr;
-    *session = new IngotSession(
-        std::make_shared<SharedState>(ingot_manifest, ingot_code, Options::parse(options)));
+    *session = new IngotSession(std::make_shared<SharedState>(
+        ingot_manifest, ingot_code, Options::parse(options), &ingot_gpu_code));
     return IngotOk;
   });
 }
@@ -146,5 +149,16 @@ constexpr IngotApi table = {
 /// For the library's own NAME_api and typed functions. Another library's `ingot_api` could take the
 /// place of this one's, but not of a hidden symbol.
 extern "C" const IngotApi *ingot_api_table() { return &ingot::runtime::table; }
+
+/// The typed functions' `run`. They read their fetches, and so need them on the host.
+extern "C" int32_t ingot_run_typed(IngotSession *session, int32_t entry, const DLTensor *feeds,
+                                   int32_t feedCount, DLTensor *fetches, int32_t fetchCount) {
+  using namespace ingot::runtime;
+  if (!session || fetchCount == 0 || !session->sharedState()->options.gpuFetches)
+    return run(session, entry, feeds, feedCount, fetches, fetchCount);
+  lastError.assign("a typed function cannot give fetches on the GPU: call the table's run, or do "
+                   "without the option 'gpu_fetches'");
+  return IngotFailedPrecondition;
+}
 
 extern "C" [[gnu::visibility("default")]] const IngotApi *ingot_api() { return ingot_api_table(); }

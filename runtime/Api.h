@@ -80,7 +80,8 @@ typedef struct IngotApi {
   const char *(*describe)(void);
   /* The message of this thread's last failed call. */
   const char *(*last_error)(void);
-  /* `options` is NULL or JSON: threads, seed, timeout_ms, memory_limit, files, profile. */
+  /* `options` is NULL or JSON: threads, seed, timeout_ms, memory_limit, files, profile, and for a
+   * GPU gpu, gpu_feeds, gpu_fetches, gpu_stream. */
   int32_t (*create)(const char *options, IngotSession **session);
   /* Makes a session for another thread, with the same variables, iterators and threads. */
   int32_t (*share)(IngotSession *session, IngotSession **another);

@@ -19,6 +19,24 @@ add_library(IngotRuntime OBJECT
   checkpoints/Crc32.cpp
   checkpoints/Files.cpp
   checkpoints/Safetensors.cpp
+  gpu/Access.cpp
+  gpu/Checks.cpp
+  gpu/Context.cpp
+  gpu/Device.cpp
+  gpu/Driver.cpp
+  gpu/DriverMemory.cpp
+  gpu/FeedTransfers.cpp
+  gpu/FetchTransfers.cpp
+  gpu/Graphs.cpp
+  gpu/Interface.cpp
+  gpu/Launches.cpp
+  gpu/MakeDense.cpp
+  gpu/Module.cpp
+  gpu/Session.cpp
+  gpu/Storage.cpp
+  gpu/Stream.cpp
+  gpu/Timeline.cpp
+  gpu/Work.cpp
   iterators/Cache.cpp
   iterators/Dataset.cpp
   iterators/Functions.cpp
@@ -94,3 +112,5 @@ get_target_property(eigen_folders Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
 set_source_files_properties(routines/SpecialFunctions.cpp ${matrix_routines} PROPERTIES
   COMPILE_OPTIONS "-isystem;${eigen_folders}"
   COMPILE_DEFINITIONS "EIGEN_NO_DEBUG;EIGEN_NO_IO;EIGEN_DONT_PARALLELIZE;EIGEN_MPL2_ONLY")
+
+add_subdirectory(gpu/routines)

@@ -25,9 +25,13 @@ IngotStatus ingot_grow(IngotCall *handle, IngotBuffer *buffer, int64_t bytes) {
 
 IngotStatus ingot_poll(IngotCall *handle) {
   Call &call = Call::from(handle);
-  if (!call.interruption.isPossible()) [[likely]]
+  if (!call.interruption.isPossible() && !call.gpu) [[likely]]
     return IngotOk;
-  return guard(call.error, [&] { call.interruption.check(); });
+  return guard(call.error, [&] {
+    if (call.gpu)
+      call.gpu->poll();
+    call.interruption.check();
+  });
 }
 
 void ingot_launch(IngotCall *call, const IngotSite *site, IngotKernel kernel, const void *arguments,

@@ -28,13 +28,23 @@ std::vector<Position> copyPositions(SharedState &state, const Interruption &inte
   return positions;
 }
 
-void writeState(SharedState &state, ReplacementFile &file, const Interruption &interruption) {
+void writeState(Call &call, ReplacementFile &file) {
   std::vector<NamedTensor> tensors;
-  const Variables &variables = state.variables;
-  for (size_t index = 0; index < variables.specs.size(); ++index)
-    if (variables.initialized[index])
-      tensors.push_back({variables.specs[index].name, variables.value(index)});
-  std::vector<Position> positions = copyPositions(state, interruption);
+  const Variables &variables = call.shared.variables;
+  // The limit must not keep a session from being saved.
+  Memory unlimited;
+  Buffers downloads(unlimited, variables.specs.size());
+  for (size_t index = 0; index < variables.specs.size(); ++index) {
+    if (!variables.initialized[index])
+      continue;
+    IngotTensor value = variables.value(index);
+    if (variables.isOnGpu(index)) {
+      value.data = downloads.reserve(index, byteCount(value));
+      call.gpu->readVariable(index, downloads[index].data);
+    }
+    tensors.push_back({variables.specs[index].name, value});
+  }
+  std::vector<Position> positions = copyPositions(call.shared, call.interruption);
   for (const Position &position : positions)
     tensors.push_back({join({position.resource->spec.name, positionSuffix}),
                        {position.counters.data(), &position.size, 1, positionType}});
@@ -64,13 +74,17 @@ public:
       failWithNothingKnown(reader.tensors());
   }
 
-  void apply() noexcept {
+  /// Allocates nothing, so only a GPU that no longer works makes this throw.
+  void apply(SessionGpu *gpu) {
     Variables &variables = state.variables;
     for (size_t index : variableIndexes) {
       const TensorSpec &spec = variables.specs[index];
       if (spec.type.code == IngotBool)
         normalizeBools(values[index].data, elementCount(spec.shape));
-      std::swap(variables.buffers[index], values[index]);
+      if (variables.isOnGpu(index))
+        gpu->writeVariable(index, values[index].data);
+      else
+        std::swap(variables.buffers[index], values[index]);
       variables.initialized[index] = 1;
     }
     for (const Position &position : positions) {
@@ -132,21 +146,20 @@ private:
 
 } // namespace
 
-void saveCheckpoint(SharedState &state, const std::string &path, const Interruption &interruption) {
+void saveCheckpoint(Call &call, const std::string &path) {
   ReplacementFile file(path);
   {
-    AccessLock::Holder holder(state.variables.lock, Access::Read, interruption);
-    writeState(state, file, interruption);
+    AccessLock::Holder holder(call.shared.variables.lock, Access::Read, call.interruption);
+    writeState(call, file);
   }
   file.commit(); // the slow part, which training need not wait for
 }
 
-void restoreCheckpoint(SharedState &state, const std::string &path,
-                       const Interruption &interruption) {
-  Restoration restoration(state, path);
+void restoreCheckpoint(Call &call, const std::string &path) {
+  Restoration restoration(call.shared, path);
   restoration.read();
-  AccessLock::Holder holder(state.variables.lock, Access::Write, interruption);
-  restoration.apply();
+  AccessLock::Holder holder(call.shared.variables.lock, Access::Write, call.interruption);
+  restoration.apply(call.gpu.get());
 }
 
 } // namespace ingot::runtime

@@ -2,14 +2,13 @@
 // variable under its name, and each resource's position as a uint64 vector under "NAME:position".
 #pragma once
 
-#include "runtime/session/SharedState.h"
+#include "runtime/session/Call.h"
 
 namespace ingot::runtime {
 
-void saveCheckpoint(SharedState &state, const std::string &path, const Interruption &interruption);
+void saveCheckpoint(Call &call, const std::string &path);
 
 /// Changes everything that the file holds, or throws and changes nothing.
-void restoreCheckpoint(SharedState &state, const std::string &path,
-                       const Interruption &interruption);
+void restoreCheckpoint(Call &call, const std::string &path);
 
 } // namespace ingot::runtime

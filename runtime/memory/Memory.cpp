@@ -10,7 +10,7 @@ namespace ingot::runtime {
 void Memory::charge(int64_t bytes) {
   int64_t before = bytesInUse();
   do {
-    if (bytes > limit - before && limit == unlimited)
+    if (bytes > limit - before && !hasLimit())
       throw Error(IngotResourceExhausted, {"cannot allocate ", bytes, " bytes"});
     if (bytes > limit - before)
       throw Error(IngotResourceExhausted, {"cannot allocate ", bytes, " bytes: memory_limit is ",
@@ -18,16 +18,26 @@ void Memory::charge(int64_t bytes) {
   } while (!used.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
 }
 
-void *Memory::allocate(int64_t bytes) {
-  charge(bytes);
+void *Memory::obtain(int64_t bytes) {
   if (void *block = allocateBlock(bytes))
     return block;
-  used.fetch_sub(bytes, std::memory_order_relaxed);
   throw Error(IngotResourceExhausted, {"cannot allocate ", bytes, " bytes"});
 }
 
+void Memory::giveBack(void *block, int64_t bytes) noexcept { freeBlock(block, bytes); }
+
+void *Memory::allocate(int64_t bytes) {
+  charge(bytes);
+  try {
+    return obtain(bytes);
+  } catch (...) {
+    used.fetch_sub(bytes, std::memory_order_relaxed);
+    throw;
+  }
+}
+
 void Memory::deallocate(void *block, int64_t bytes) noexcept {
-  freeBlock(block, bytes);
+  giveBack(block, bytes);
   used.fetch_sub(bytes, std::memory_order_relaxed);
 }
 
@@ -38,7 +48,7 @@ void *Memory::reserve(IngotBuffer &buffer, int64_t bytes) {
     return buffer.data;
   // Spare room keeps a tensor that grows step by step from being allocated at every step. Under a
   // limit it could make a later buffer fail.
-  if (limit == unlimited)
+  if (!hasLimit())
     bytes = std::max(bytes, buffer.capacity + buffer.capacity / 2);
   release(buffer);
   buffer = {allocate(bytes), bytes};

@@ -14,7 +14,8 @@ class Memory {
 public:
   static constexpr int64_t unlimited = std::numeric_limits<int64_t>::max();
 
-  explicit Memory(int64_t limit = unlimited) : limit(limit) {}
+  explicit Memory(int64_t limit = unlimited) : limit(limit), used(ownCount) {}
+  virtual ~Memory() = default;
 
   /// Throws ResourceExhausted if it cannot.
   void *allocate(int64_t bytes);
@@ -22,19 +23,28 @@ public:
 
   /// As `ingot_reserve`, but throws ResourceExhausted, and then leaves the buffer empty.
   void *reserve(IngotBuffer &buffer, int64_t bytes);
-  /// As `ingot_grow`. If it throws, the buffer is as it was.
+  /// As `ingot_grow`, for the host's own memory. If it throws, the buffer is as it was.
   void grow(IngotBuffer &buffer, int64_t bytes);
   void release(IngotBuffer &buffer) noexcept;
 
+  bool hasLimit() const { return limit != unlimited; }
   /// Whether the limit allows this many more bytes.
   bool hasRoomFor(int64_t bytes) const { return bytes <= limit - bytesInUse(); }
   int64_t bytesInUse() const { return used.load(std::memory_order_relaxed); }
 
+protected:
+  /// For another kind of memory, whose bytes count together with those of `account`.
+  explicit Memory(Memory *account) : limit(account->limit), used(account->used) {}
+
 private:
+  /// Throws if it cannot.
+  virtual void *obtain(int64_t bytes);
+  virtual void giveBack(void *block, int64_t bytes) noexcept;
   void charge(int64_t bytes);
 
   int64_t limit;
-  std::atomic<int64_t> used = 0;
+  std::atomic<int64_t> ownCount = 0;
+  std::atomic<int64_t> &used;
 };
 
 /// Owns a fixed number of buffers, which start empty.

@@ -112,8 +112,7 @@ private:
     if (isReady())
       return;
     changed.notify_all();
-    if (call.variableHolder)
-      call.variableHolder->letGo();
+    call.letGoOfVariables();
     do {
       call.interruption.check();
       changed.wait_for(guard, pollingInterval);

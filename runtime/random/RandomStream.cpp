@@ -34,6 +34,9 @@ IngotStatus ingot_routine_random_advance(IngotCall *handle, int32_t index,
     state[0] = seeds.key;
     state[1] = claimed;
     state[2] = seeds.counterHigh;
-    claimed += integerAt(inputs[0]);
+    uint64_t next = claimed + integerAt(inputs[0]);
+    if (call.gpu)
+      call.gpu->rememberAdvance(resource, next);
+    claimed = next;
   });
 }

@@ -16,6 +16,8 @@ Call::Call(SharedState &shared)
   initialized = shared.variables.initialized.data();
   for (const EntrySpec &spec : shared.manifest.functions)
     functions.emplace_back(spec, shared.code, shared.memory);
+  if (shared.gpu)
+    gpu = shared.gpu->attach(*this);
 }
 
 IngotStatus Call::runEntry(size_t index, const IngotTensor *boundFeeds, DLTensor *views,
@@ -29,9 +31,13 @@ IngotStatus Call::runEntry(size_t index, const IngotTensor *boundFeeds, DLTensor
   error.assign("the call failed");
 
   FloatMode floatMode;
-  IngotStatus status = shared.code.entries[entry->codeIndex](this);
-  if (status == IngotOk)
+  IngotEntry code = shared.code.entries[entry->codeIndex];
+  IngotStatus status = gpu ? gpu->run(index, code) : code(this);
+  if (status == IngotOk) {
     fetchStore.publish(entry->fetches, views);
+    if (gpu)
+      gpu->publish(views);
+  }
   if (status == IngotResourceExhausted) {
     // What a call that was too large did get must not stand in the way of a smaller one.
     results.buffers.release();
@@ -47,12 +53,25 @@ void Call::releaseWorkingMemory() {
     function.release();
   for (std::unique_ptr<ResourceObject> &object : privateObjects)
     object.reset();
+  if (gpu)
+    gpu->releaseWorkingMemory();
+}
+
+void Call::letGoOfVariables() {
+  if (!variableHolder)
+    return;
+  if (gpu)
+    gpu->finish(); // queued kernels use them
+  variableHolder->letGo();
 }
 
 void *Call::reserve(IngotBuffer &buffer, int64_t bytes) {
   interruption.check();
-  if (bytes > buffer.capacity && !shared.memory.hasRoomFor(bytes - buffer.capacity))
+  if (bytes > buffer.capacity && !shared.memory.hasRoomFor(bytes - buffer.capacity)) {
     fetchStore.releaseExpired();
+    if (gpu)
+      gpu->makeRoom();
+  }
   return shared.memory.reserve(buffer, bytes);
 }
 

@@ -31,6 +31,9 @@ public:
   /// Storage that a routine may use until it returns.
   void *reserveWorkspace(int64_t bytes) { return reserve(workspace[0], bytes); }
 
+  /// Lets other calls have the variables during a wait, where that is allowed.
+  void letGoOfVariables();
+
   void launch(const IngotSite &site, IngotKernel kernel, const void *arguments,
               int64_t taskCount) noexcept;
 
@@ -59,6 +62,8 @@ public:
   std::vector<std::unique_ptr<ResourceObject>> privateObjects;
   /// How many identities have been given to datasets.
   int64_t datasetCount = 0;
+  /// Null in a library for CPUs.
+  std::unique_ptr<SessionGpu> gpu;
 
 private:
   void releaseWorkingMemory();

@@ -16,7 +16,7 @@ static IngotElementType typeOf(const DLTensor &tensor) {
   return {tensor.dtype.code, tensor.dtype.bits};
 }
 
-static const char *startOf(const DLTensor &tensor) {
+const char *startOf(const DLTensor &tensor) {
   return tensor.data ? static_cast<const char *>(tensor.data) + tensor.byte_offset : nullptr;
 }
 
@@ -50,13 +50,18 @@ static int32_t deviceTypeOf(const DLTensor &tensor) {
   return deviceType;
 }
 
-void checkTensor(const DLTensor &tensor, const TensorSpec &spec, std::string_view role) {
+bool isOnGpu(const DLTensor &tensor) { return deviceTypeOf(tensor) == kDLCUDA; }
+
+void checkTensor(const DLTensor &tensor, const TensorSpec &spec, std::string_view role,
+                 bool mayBeOnGpu) {
   constexpr int32_t largestPlausibleRank = 64;
   auto refuse = [&](std::initializer_list<Piece> problem) {
     throw Error(IngotInvalidArgument, {role, " '", spec.name, "' ", join(problem)});
   };
-  if (int32_t device = deviceTypeOf(tensor); device != kDLCPU && device != kDLCUDAHost)
-    refuse({"must be in host memory (device type 1), but has device type ", device});
+  int32_t device = deviceTypeOf(tensor);
+  if (device != kDLCPU && device != kDLCUDAHost && !(mayBeOnGpu && device == kDLCUDA))
+    refuse({"must be in host memory (device type 1)", mayBeOnGpu ? " or on the GPU (2)" : "",
+            ", but has device type ", device});
   if (typeOf(tensor) != spec.type)
     refuse({"must be ", nameOf(spec.type), ", but is ", nameOf(typeOf(tensor))});
   if (tensor.dtype.lanes != 1)
@@ -97,10 +102,10 @@ static void checkNamedAxis(const EntrySpec &entry, std::span<const DLTensor> fee
   }
 }
 
-static void checkFeeds(const EntrySpec &entry, std::span<const DLTensor> feeds) {
+static void checkFeeds(const EntrySpec &entry, std::span<const DLTensor> feeds, bool mayBeOnGpu) {
   for (size_t feed = 0; feed < feeds.size(); ++feed) {
     const TensorSpec &spec = entry.feeds[feed];
-    checkTensor(feeds[feed], spec, "feed");
+    checkTensor(feeds[feed], spec, "feed", mayBeOnGpu);
     for (size_t axis = 0; axis < spec.axisNames.size(); ++axis)
       if (!spec.axisNames[axis].empty())
         checkNamedAxis(entry, feeds, feed, axis);
@@ -124,6 +129,8 @@ static int32_t firstDenseAxis(const DLTensor &tensor) {
   }
   return axis;
 }
+
+bool isDense(const DLTensor &tensor) { return firstDenseAxis(tensor) == 0; }
 
 namespace {
 
@@ -180,28 +187,28 @@ static bool holdsOnlyZerosAndOnes(const IngotTensor &bools) {
 /// `view` is `feed` without its strides.
 static bool isUsableInPlace(const DLTensor &feed, const IngotTensor &view) {
   bool isAligned = (reinterpret_cast<uintptr_t>(view.data) & (sizeOf(view.type) - 1)) == 0;
-  if (!isAligned || firstDenseAxis(feed) != 0)
+  if (!isAligned || !isDense(feed))
     return false;
   return view.type.code != IngotBool || holdsOnlyZerosAndOnes(view);
 }
 
-static size_t mostFeeds(const Manifest &manifest) {
+size_t mostFeeds(const Manifest &manifest) {
   size_t count = 0;
   for (const EntrySpec &entry : manifest.entries)
     count = std::max(count, entry.feeds.size());
   return count;
 }
 
-Feeds::Feeds(const Manifest &manifest, Memory &memory)
-    : tensors(mostFeeds(manifest)), copies(memory, tensors.size()) {}
+Feeds::Feeds(const Manifest &manifest, Memory &memory, bool mayBeOnGpu)
+    : tensors(mostFeeds(manifest)), copies(memory, tensors.size()), mayBeOnGpu(mayBeOnGpu) {}
 
-const IngotTensor *Feeds::bind(const EntrySpec &entry, std::span<const DLTensor> feeds) {
-  checkFeeds(entry, feeds);
+IngotTensor *Feeds::bind(const EntrySpec &entry, std::span<const DLTensor> feeds) {
+  checkFeeds(entry, feeds, mayBeOnGpu);
   for (size_t index = 0; index < feeds.size(); ++index) {
     const DLTensor &feed = feeds[index];
     IngotTensor &tensor = tensors[index];
-    tensor = {startOf(feed), feed.shape, feed.ndim, typeOf(feed)};
-    if (isUsableInPlace(feed, tensor))
+    tensor = {isOnGpu(feed) ? nullptr : startOf(feed), feed.shape, feed.ndim, typeOf(feed)};
+    if (isOnGpu(feed) || isUsableInPlace(feed, tensor))
       continue;
     void *copy = copies.reserve(index, byteCount(tensor));
     copyDensely(feed, copy);

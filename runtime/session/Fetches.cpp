@@ -29,12 +29,16 @@ FetchSet &Fetches::begin(Pair &pair) {
   return pair.sets[pair.next];
 }
 
+void Fetches::markPublished() {
+  published = &current->sets[current->next];
+  current->next ^= 1;
+}
+
 void Fetches::publish(std::span<const TensorSpec> specs, DLTensor *views) {
   // Spares callers a null pointer in a tensor without elements.
   alignas(blockAlignment) static char nothing;
 
-  published = &current->sets[current->next];
-  current->next ^= 1;
+  markPublished();
   int64_t *shape = published->shapes.data();
   for (size_t index = 0; index < specs.size(); ++index) {
     const TensorSpec &spec = specs[index];

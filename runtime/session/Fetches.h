@@ -27,6 +27,8 @@ public:
 
   /// Hands out views of the set that was just filled.
   void publish(std::span<const TensorSpec> specs, DLTensor *views);
+  /// The same, for a caller that makes the views itself.
+  void markPublished();
 
   /// Frees all but the set being filled and the one last handed out.
   void releaseExpired();

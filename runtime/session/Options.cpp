@@ -48,6 +48,20 @@ static std::vector<FileSource> readFiles(const Json &option) {
   return sources;
 }
 
+static bool readGpuOption(const Json &option, Options &options) {
+  if (option.key == "gpu")
+    options.gpu = readAmount(option, INT64_MAX);
+  else if (option.key == "gpu_feeds")
+    options.gpuFeeds = readBool(option);
+  else if (option.key == "gpu_fetches")
+    options.gpuFetches = readBool(option);
+  else if (option.key == "gpu_stream")
+    options.gpuStream = readUnsigned(option);
+  else
+    return false;
+  return true;
+}
+
 static void readOption(const Json &option, Options &options) {
   if (option.key == "threads")
     options.threads = readAmount(option, Options::threadLimit);
@@ -61,10 +75,13 @@ static void readOption(const Json &option, Options &options) {
     options.files = readFiles(option);
   else if (option.key == "profile")
     options.profile = readBool(option);
+  else if (readGpuOption(option, options))
+    options.gpuOption = option.key;
   else
     throw Error(IngotInvalidArgument,
                 {"unknown option '", option.key,
-                 "'; the options are threads, seed, timeout_ms, memory_limit, files and profile"});
+                 "'; the options are threads, seed, timeout_ms, memory_limit, files and profile, "
+                 "and for a GPU gpu, gpu_feeds, gpu_fetches and gpu_stream"});
 }
 
 Options Options::parse(const char *json) {
@@ -76,6 +93,8 @@ Options Options::parse(const char *json) {
     throw Error(IngotInvalidArgument, {"the options must be a JSON object"});
   for (const Json &option : object.children)
     readOption(option, options);
+  // A fetch may always be fed to the next call.
+  options.gpuFeeds |= options.gpuFetches;
   return options;
 }
 

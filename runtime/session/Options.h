@@ -30,6 +30,15 @@ struct Options {
   int64_t memoryLimit = Memory::unlimited;
   std::vector<FileSource> files;
   bool profile = false;
+
+  /// The number of the GPU to use.
+  int64_t gpu = 0;
+  bool gpuFeeds = false;
+  bool gpuFetches = false;
+  /// The caller's CUstream.
+  std::optional<uint64_t> gpuStream;
+  /// The name of one of these options that was given, if any was.
+  std::string gpuOption;
 };
 
 } // namespace ingot::runtime

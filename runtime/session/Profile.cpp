@@ -28,6 +28,19 @@ static void writeMicroseconds(JsonWriter &json, int64_t nanoseconds) {
   json.literal(text);
 }
 
+static std::string_view nameOnGpu(Profile::Kind kind) {
+  switch (kind) {
+  case Profile::Kind::Upload:
+    return "upload";
+  case Profile::Kind::Download:
+    return "download";
+  case Profile::Kind::GpuCopy:
+    return "copy";
+  default:
+    return "kernel";
+  }
+}
+
 void Profile::writeLaunch(JsonWriter &json, const Launch &launch) const {
   json.key("entry").string(launch.entry->name);
   json.key("node").string(launch.site->node);
@@ -37,6 +50,10 @@ void Profile::writeLaunch(JsonWriter &json, const Launch &launch) const {
   });
   writeMicroseconds(json.key("start_us"), launch.start - origin);
   writeMicroseconds(json.key("duration_us"), launch.end - launch.start);
+  if (launch.kind != Kind::CpuKernel)
+    json.key("gpu").string(nameOnGpu(launch.kind));
+  if (launch.bytes > 0)
+    json.key("bytes").integer(launch.bytes);
 }
 
 void Profile::write(JsonWriter &json) const {

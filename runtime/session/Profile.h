@@ -1,4 +1,4 @@
-// The times of a session's kernel launches, kept if it has the `profile` option.
+// The times of a session's kernel launches and copies, kept if it has the `profile` option.
 #pragma once
 
 #include "runtime/Manifest.h"
@@ -12,11 +12,16 @@ public:
   /// Launches beyond this many between two reports are only counted.
   static constexpr size_t launchLimit = 1 << 20;
 
+  enum class Kind : uint8_t { CpuKernel, GpuKernel, Upload, Download, GpuCopy };
+
   struct Launch {
     const EntrySpec *entry;
     const IngotSite *site;
     int64_t start;
     int64_t end;
+    Kind kind = Kind::CpuKernel;
+    /// Of a copy.
+    int64_t bytes = 0;
   };
 
   void record(const Launch &launch) noexcept;

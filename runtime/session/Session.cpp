@@ -9,7 +9,8 @@
 namespace ingot::runtime {
 
 Session::Session(std::shared_ptr<SharedState> state)
-    : shared(std::move(state)), feedStore(shared->manifest, shared->memory), call(*shared) {}
+    : shared(std::move(state)),
+      feedStore(shared->manifest, shared->memory, shared->options.gpuFeeds), call(*shared) {}
 
 AccessLock::Holder Session::lockVariables(Access access) {
   return {shared->variables.lock, access, call.interruption};
@@ -40,7 +41,9 @@ IngotStatus Session::run(int32_t index, const DLTensor *feeds, int32_t feedCount
   const EntrySpec &entry = entries[index];
   checkCount(entry, "feeds", entry.feeds, feeds, feedCount);
   checkCount(entry, "fetches", entry.fetches, fetches, fetchCount);
-  const IngotTensor *boundFeeds = feedStore.bind(entry, std::span(feeds, feedCount));
+  IngotTensor *boundFeeds = feedStore.bind(entry, std::span(feeds, feedCount));
+  if (call.gpu)
+    call.gpu->bind(index, std::span(feeds, feedCount), boundFeeds);
 
   AccessLock::Holder holder = lockVariables(entry.writes ? Access::Write : Access::Read);
   return call.runEntry(index, boundFeeds, fetches, holder);
@@ -67,8 +70,13 @@ void Session::getVariable(std::string_view name, DLTensor &value) {
 
   IngotTensor variable = variables.value(index);
   FetchSet &copy = call.fetchStore.beginVariable();
-  if (int64_t bytes = byteCount(variable); bytes > 0)
-    std::memcpy(call.reserve(copy.buffers[0], bytes), variable.data, bytes);
+  if (int64_t bytes = byteCount(variable); bytes > 0) {
+    void *target = call.reserve(copy.buffers[0], bytes);
+    if (variables.isOnGpu(index))
+      call.gpu->readVariable(index, target);
+    else
+      std::memcpy(target, variable.data, bytes);
+  }
   std::ranges::copy(shapeOf(variable), copy.shapes.begin());
   call.fetchStore.publish(std::span(&variables.specs[index], 1), &value);
 }
@@ -81,19 +89,26 @@ void Session::setVariable(std::string_view name, const DLTensor &value) {
   checkTensor(value, spec, "variable");
 
   AccessLock::Holder holder = lockVariables(Access::Write);
-  int64_t bytes = checkedByteCount(spec.shape, spec.type);
-  copyDensely(value, call.reserve(variables.buffers[index], bytes));
+  int64_t bytes = variables.byteCount(index);
+  if (variables.isOnGpu(index)) {
+    Memory unlimited;
+    Buffers dense(unlimited, 1);
+    copyDensely(value, dense.reserve(0, bytes));
+    call.gpu->writeVariable(index, dense[0].data);
+  } else {
+    copyDensely(value, call.reserve(variables.buffers[index], bytes));
+  }
   variables.initialized[index] = 1;
 }
 
 void Session::save(const std::string &path) {
   call.interruption.begin();
-  saveCheckpoint(*shared, path, call.interruption);
+  saveCheckpoint(call, path);
 }
 
 void Session::restore(const std::string &path) {
   call.interruption.begin();
-  restoreCheckpoint(*shared, path, call.interruption);
+  restoreCheckpoint(call, path);
 }
 
 const char *Session::report() {
@@ -110,6 +125,8 @@ const char *Session::report() {
     });
     json.key("threads").integer(static_cast<int64_t>(shared->pool.threadCount()));
     json.key("memory_bytes").integer(shared->memory.bytesInUse());
+    if (call.gpu)
+      json.key("gpu").object([&] { call.gpu->report(json); });
     if (shared->options.profile)
       call.profile.write(json);
   });

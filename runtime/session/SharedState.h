@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/Manifest.h"
+#include "runtime/gpu/Backend.h"
 #include "runtime/memory/Memory.h"
 #include "runtime/session/Options.h"
 #include "runtime/session/Resource.h"
@@ -11,7 +12,9 @@
 namespace ingot::runtime {
 
 struct SharedState {
-  SharedState(std::string_view manifestText, const IngotCode &code, Options options);
+  /// `gpuCode` is null in a library for CPUs.
+  SharedState(std::string_view manifestText, const IngotCode &code, Options options,
+              const IngotGpuCode *gpuCode = nullptr);
 
   const Manifest manifest;
   const IngotCode code;
@@ -19,6 +22,8 @@ struct SharedState {
   const uint64_t seed;
   Memory memory;
   Variables variables;
+  /// Null in a library for CPUs. It outlives the resources, which may hold its memory.
+  std::unique_ptr<SharedGpu> gpu;
   /// In the manifest's order.
   std::vector<std::unique_ptr<Resource>> resources;
   ThreadPool pool;

@@ -63,13 +63,18 @@ std::string elementText(const IngotTensor &tensor, int64_t index) {
 
 class TensorPrinter {
 public:
-  TensorPrinter(const IngotTensor &tensor, std::optional<int64_t> elementLimit, std::string &text)
-      : tensor(tensor), elementLimit(elementLimit), text(text) {}
+  TensorPrinter(const IngotTensor &tensor, std::optional<int64_t> wanted, int64_t knownBytes,
+                std::string &text)
+      : tensor(tensor), knownCount(knownBytes / sizeOf(tensor.type)), elementLimit(wanted),
+        text(text) {
+    if (knownBytes < byteCount(tensor))
+      elementLimit = std::min(wanted.value_or(knownCount), knownCount);
+  }
 
   /// Prints the part with `shape` that starts at element `first`.
   void print(Shape shape, int64_t first) {
     if (shape.empty()) {
-      text += elementText(tensor, first);
+      text += first < knownCount ? elementText(tensor, first) : "...";
       return;
     }
     int64_t stride = elementCount(shape.subspan(1));
@@ -95,6 +100,7 @@ private:
   static constexpr int64_t longestWholeAxis = 10;
 
   const IngotTensor &tensor;
+  int64_t knownCount;
   std::optional<int64_t> elementLimit;
   std::string &text;
   /// Shortening each axis is not enough at a high rank.
@@ -118,13 +124,17 @@ bool takeField(std::string_view &format, std::optional<int64_t> &elementLimit) {
 
 } // namespace
 
-std::string formatValues(std::string_view format, std::span<const IngotTensor> values) {
+std::string formatValues(std::string_view format, std::span<const IngotTensor> values,
+                         std::span<const int64_t> knownBytes) {
   std::string text;
+  size_t next = 0;
   while (!format.empty()) {
     std::optional<int64_t> elementLimit;
-    if (!values.empty() && takeField(format, elementLimit)) {
-      TensorPrinter(values.front(), elementLimit, text).print(shapeOf(values.front()), 0);
-      values = values.subspan(1);
+    if (next < values.size() && takeField(format, elementLimit)) {
+      const IngotTensor &value = values[next];
+      int64_t known = knownBytes.empty() ? byteCount(value) : knownBytes[next];
+      TensorPrinter(value, elementLimit, known, text).print(shapeOf(value), 0);
+      ++next;
     } else {
       text += format.front();
       format.remove_prefix(format.starts_with("{{") ? 2 : 1);

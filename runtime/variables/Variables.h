@@ -10,11 +10,19 @@ namespace ingot::runtime {
 
 /// The members are in the manifest's order, and `lock` guards them.
 struct Variables {
-  Variables(const Manifest &manifest, Memory &memory)
-      : specs(manifest.variables), buffers(memory, specs.size()), initialized(specs.size()) {
+  /// Those that `gpuFlags` marks, if it is not null, get their storage from the GPU.
+  Variables(const Manifest &manifest, Memory &memory, const uint8_t *gpuFlags)
+      : specs(manifest.variables), buffers(memory, specs.size()), initialized(specs.size()),
+        gpuFlags(gpuFlags) {
     // Generated code may load from a variable before it checks that the variable has a value.
     for (size_t index = 0; index < specs.size(); ++index)
-      buffers.reserve(index, checkedByteCount(specs[index].shape, specs[index].type));
+      if (!isOnGpu(index))
+        buffers.reserve(index, byteCount(index));
+  }
+
+  bool isOnGpu(size_t index) const { return gpuFlags && gpuFlags[index]; }
+  int64_t byteCount(size_t index) const {
+    return checkedByteCount(specs[index].shape, specs[index].type);
   }
 
   /// A view of a variable that is initialized.
@@ -27,6 +35,9 @@ struct Variables {
   Buffers buffers;
   std::vector<uint8_t> initialized;
   AccessLock lock;
+
+private:
+  const uint8_t *gpuFlags;
 };
 
 } // namespace ingot::runtime
