@@ -1,4 +1,5 @@
-// Each kernel becomes a "complete" event, named for its nodes, in the category of its entry.
+// Each kernel becomes a "complete" event, named for its nodes, in the category of its entry. What
+// the GPU does, copies included, has a track of its own.
 #include "tools/ingot/Trace.h"
 
 #include "compiler/data/Error.h"
@@ -17,7 +18,13 @@ struct KernelRun {
   std::vector<std::string> frames;
   double start;
   double duration;
+  /// "kernel", "upload", "download" or "copy"; empty on the CPU.
+  std::string gpu;
+  std::optional<int64_t> bytes;
 };
+
+constexpr int cpuTrack = 0;
+constexpr int gpuTrack = 1;
 
 struct Report {
   std::vector<KernelRun> kernels;
@@ -27,7 +34,8 @@ bool fromJSON(const json::Value &value, KernelRun &kernel, json::Path path) {
   json::ObjectMapper object(value, path);
   return object && object.map("entry", kernel.entry) && object.map("node", kernel.node) &&
          object.map("frames", kernel.frames) && object.map("start_us", kernel.start) &&
-         object.map("duration_us", kernel.duration);
+         object.map("duration_us", kernel.duration) && object.mapOptional("gpu", kernel.gpu) &&
+         object.map("bytes", kernel.bytes);
 }
 
 bool fromJSON(const json::Value &value, Report &report, json::Path path) {
@@ -43,17 +51,32 @@ void writeEvent(const KernelRun &kernel, llvm::raw_ostream &out) {
     event.attributeEnd();
   };
   event.object([&] {
-    event.attribute("name", kernel.node);
+    event.attribute("name", kernel.bytes ? kernel.gpu + ": " + kernel.node : kernel.node);
     event.attribute("cat", kernel.entry);
     event.attribute("ph", "X");
     addTime("ts", kernel.start);
     addTime("dur", kernel.duration);
     event.attribute("pid", 0);
-    event.attribute("tid", 0);
+    event.attribute("tid", kernel.gpu.empty() ? cpuTrack : gpuTrack);
     event.attributeObject("args", [&] {
       event.attribute("source", kernel.frames.empty() ? "" : kernel.frames.front());
       event.attribute("frames", kernel.frames);
+      if (!kernel.gpu.empty())
+        event.attribute("gpu", kernel.gpu);
+      if (kernel.bytes)
+        event.attribute("bytes", *kernel.bytes);
     });
+  });
+}
+
+void nameGpuTrack(llvm::raw_ostream &out) {
+  json::OStream event(out);
+  event.object([&] {
+    event.attribute("name", "thread_name");
+    event.attribute("ph", "M");
+    event.attribute("pid", 0);
+    event.attribute("tid", gpuTrack);
+    event.attributeObject("args", [&] { event.attribute("name", "GPU"); });
   });
 }
 
@@ -69,14 +92,21 @@ llvm::Expected<Trace> Trace::create(llvm::StringRef path) {
   return Trace(path, std::move(*file));
 }
 
+llvm::raw_ostream &Trace::beginEvent() {
+  return *file << (std::exchange(hasEvents, true) ? ",\n" : "\n");
+}
+
 llvm::Error Trace::add(llvm::StringRef text) {
   // A frame has a file's name, which need not be UTF-8.
   llvm::Expected<Report> report =
       json::parse<Report>(json::isUTF8(text) ? text : json::fixUTF8(text), "report");
   if (!report)
     return atPlace("cannot read the library's profile", report.takeError());
-  for (const KernelRun &kernel : report->kernels)
-    writeEvent(kernel, *file << (std::exchange(hasEvents, true) ? ",\n" : "\n"));
+  for (const KernelRun &kernel : report->kernels) {
+    if (!kernel.gpu.empty() && !std::exchange(hasGpuTrack, true))
+      nameGpuTrack(beginEvent());
+    writeEvent(kernel, beginEvent());
+  }
   return finishWriting(*file, path);
 }
 

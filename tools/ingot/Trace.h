@@ -22,9 +22,12 @@ private:
   Trace(llvm::StringRef path, std::unique_ptr<llvm::raw_fd_ostream> file)
       : path(path), file(std::move(file)) {}
 
+  llvm::raw_ostream &beginEvent();
+
   std::string path;
   std::unique_ptr<llvm::raw_fd_ostream> file;
   bool hasEvents = false;
+  bool hasGpuTrack = false;
 };
 
 } // namespace ingot::driver
