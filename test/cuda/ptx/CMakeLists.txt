@@ -40,3 +40,5 @@ check_cxx_source_runs(
 if(INGOT_HOST_IS_X86_64_V3)
   target_compile_options(IngotPtx PRIVATE -march=x86-64-v3)
 endif()
+
+add_subdirectory(tests)
