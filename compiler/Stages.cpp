@@ -5,6 +5,7 @@
 #include "compiler/gradients/Passes.h"
 #include "compiler/link/Target.h"
 #include "compiler/schedule/Passes.h"
+#include "compiler/schedule/gpu/Passes.h"
 #include "compiler/simplify/Passes.h"
 #include "dialects/plan/PlanOps.h"
 
@@ -41,7 +42,31 @@ void registerDialects(DialectRegistry &registry) {
   registerLLVMDialectTranslation(registry);
 }
 
-void addStages(OpPassManager &passes, Stage first, Stage last, const Target &target) {
+static void addPlanPasses(OpPassManager &passes, bool usesGpu) {
+  auto addForEachEntry = [&](std::unique_ptr<Pass> pass) {
+    passes.addNestedPass<func::FuncOp>(std::move(pass));
+  };
+  addForEachEntry(createLowerLists());
+  if (usesGpu)
+    addForEachEntry(createRewriteForGpu());
+  addForEachEntry(createFold());
+  addForEachEntry(createRemoveDeadCode());
+  if (usesGpu)
+    passes.addPass(createPlace());
+  addForEachEntry(createHoldCarried());
+  passes.addPass(createFuse());
+  addForEachEntry(createMergeLoops());
+  addForEachEntry(createSplitReductions());
+  addForEachEntry(createElideCopies());
+  if (usesGpu) {
+    addForEachEntry(createFormLaunches());
+    addForEachEntry(createProtectHost());
+  }
+  addForEachEntry(createAssignSlots());
+}
+
+void addStages(OpPassManager &passes, Stage first, Stage last, const Target &target,
+               const std::optional<GpuTarget> &gpu) {
   auto includes = [&](Stage stage) { return first <= stage && stage <= last; };
   if (includes(Stage::ControlFlow))
     passes.addPass(createLowerExits());
@@ -52,29 +77,23 @@ void addStages(OpPassManager &passes, Stage first, Stage last, const Target &tar
   if (includes(Stage::Simplified))
     addSimplifyPasses(passes);
 
-  if (includes(Stage::Plan)) {
-    OpPassManager &tensors = passes.nest<func::FuncOp>();
-    tensors.addPass(createLowerLists());
-    tensors.addPass(createFold());
-    tensors.addPass(createRemoveDeadCode());
-    tensors.addPass(createHoldCarried());
-    passes.addPass(createFuse());
-    OpPassManager &entries = passes.nest<func::FuncOp>();
-    entries.addPass(createMergeLoops());
-    entries.addPass(createSplitReductions());
-    entries.addPass(createElideCopies());
-    entries.addPass(createAssignSlots());
-  }
+  if (includes(Stage::Plan))
+    addPlanPasses(passes, gpu.has_value());
 
   if (includes(Stage::Kernels)) {
+    if (gpu)
+      passes.addPass(createEmitGpuKernels({gpu->architecture, gpu->allowsTf32}));
     passes.addPass(createEmitCpuKernels({target.vectorBytes(), target.vectorRegisterCount()}));
     passes.addPass(createOutlineKernels());
   }
 
+  if (gpu && includes(Stage::Ptx))
+    passes.addPass(createCompileGpuKernels({gpu->architecture}));
+
   if (includes(Stage::Llvm)) {
     passes.addPass(createExpandMath());
     passes.addPass(createSCFToControlFlowPass({.allowPatternRollback = false}));
-    passes.addPass(createLowerHost());
+    passes.addPass(createLowerHost({gpu.value_or(GpuTarget()).architecture}));
     passes.addPass(createConvertToLLVMPass({.allowPatternRollback = false}));
     passes.addPass(createReconcileUnrealizedCastsPass());
   }

@@ -2,6 +2,23 @@
 
 include "mlir/Pass/PassBase.td"
 
+def EmitGpuKernels : Pass<"plan-emit-gpu-kernels", "::mlir::ModuleOp"> {
+  let summary = "Turns each kernel, chain and group on the GPU into a `gpu.func` and its launch";
+  let description = [{
+    Equal launches share a function. How threads divide a sum follows from shapes alone.
+  }];
+  let options = [
+    Option<"architecture", "architecture", "int64_t", "80", "The least compute capability">,
+    Option<"allowsTf32", "tf32", "bool", "false", "Whether `f32` products may use TensorFloat-32">];
+}
+
+def CompileGpuKernels : Pass<"plan-compile-gpu-kernels", "::mlir::ModuleOp"> {
+  let summary = "Replaces the `gpu.module` with its PTX, in the attribute `plan.ptx`";
+  let options = [
+    Option<"architecture", "architecture", "int64_t", "80", "The least compute capability">,
+    Option<"libdevice", "libdevice", "std::string", "", "The math library, if not the toolkit's">];
+}
+
 def EmitCpuKernels : Pass<"plan-emit-cpu-kernels", "::mlir::ModuleOp"> {
   let summary = "Turns each kernel into tasks of vector code, and host scalars into `arith`";
   let description = [{
@@ -26,5 +43,7 @@ def ExpandMath : Pass<"plan-expand-math", "::mlir::ModuleOp"> {
 def LowerHost : Pass<"plan-lower-host", "::mlir::ModuleOp"> {
   let summary = "Turns what is left of the plan into calls to the runtime, and defines `ingot_code`";
   let description = [{ It needs unstructured control flow, since a failure returns at once. }];
+  let options = [Option<"architecture", "gpu-architecture", "int64_t", "80",
+                        "The compute capability that the PTX is for">];
   let dependentDialects = ["::mlir::cf::ControlFlowDialect"];
 }

@@ -1,4 +1,5 @@
 // The options of each command. CLI11 is slow to compile, so it stays in this file.
+#include "compiler/codegen/cuda/Ptx.h"
 #include "compiler/text/Suggestions.h"
 #include "compiler/text/Text.h"
 #include "tools/ingot/Commands.h"
@@ -13,11 +14,15 @@
 namespace ingot::driver {
 namespace {
 
-const std::vector<std::pair<std::string, Stage>> stageNames = {
-    {"graph", Stage::Graph},         {"control-flow", Stage::ControlFlow},
-    {"gradients", Stage::Gradients}, {"simplified", Stage::Simplified},
-    {"plan", Stage::Plan},           {"kernels", Stage::Kernels},
-    {"llvm", Stage::Llvm},           {"asm", Stage::Assembly}};
+const std::vector<std::pair<std::string, Stage>> stageNames = {{"graph", Stage::Graph},
+                                                               {"control-flow", Stage::ControlFlow},
+                                                               {"gradients", Stage::Gradients},
+                                                               {"simplified", Stage::Simplified},
+                                                               {"plan", Stage::Plan},
+                                                               {"kernels", Stage::Kernels},
+                                                               {"ptx", Stage::Ptx},
+                                                               {"llvm", Stage::Llvm},
+                                                               {"asm", Stage::Assembly}};
 
 constexpr char stepsHelp[] =
     R"(A step is ENTRY, ENTRY:COUNT or ENTRY:all (until its data runs out), followed by its feeds as
@@ -82,6 +87,33 @@ EntryOptions::Feed parseFeed(llvm::StringRef text) {
   return {name.str(), shape};
 }
 
+void addTarget(CLI::App &command) {
+  command.add_option("--target", "The kind of device (default: cpu)")
+      ->type_name("KIND")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+  command.add_option("--gpu-arch", "The oldest GPU to run on (default: sm_80)")->type_name("NAME");
+  command.add_flag("--tf32")->description(
+      "Let float32 matrix products and convolutions use tensor cores");
+}
+
+llvm::Error readTarget(const CLI::App &command, CompileOptions &options) {
+  if (command["--target"]->as<std::string>() != "cuda") {
+    for (llvm::StringRef flag : {"--gpu-arch", "--tf32"})
+      if (command.count(flag.str()) > 0)
+        return wrongCommandLine(flag.str() + " needs --target cuda");
+    if (options.lastStage == Stage::Ptx)
+      return wrongCommandLine("--emit ptx needs --target cuda");
+    return llvm::Error::success();
+  }
+  GpuTarget &gpu = options.gpu.emplace();
+  gpu.allowsTf32 = command["--tf32"]->as<bool>();
+  if (const CLI::Option *name = command["--gpu-arch"]; *name)
+    if (llvm::Error error =
+            parseGpuArchitecture(name->as<std::string>()).moveInto(gpu.architecture))
+      return wrongCommandLine(llvm::toString(std::move(error)));
+  return llvm::Error::success();
+}
+
 /// What `compile` and `run` share.
 void addModelOptions(CLI::App &command, CompileOptions &options) {
   auto addList = [&](const char *name, const char *kind, std::vector<std::string> &values,
@@ -108,6 +140,7 @@ void addModelOptions(CLI::App &command, CompileOptions &options) {
           "Make constants of the variables that no entry but init writes");
   addText(command, "--cpu", "NAME", options.cpu,
           "The processor to compile for: native (the default), x86-64-v3, ...");
+  addTarget(command);
   addRoot(command, options);
 }
 
@@ -120,9 +153,7 @@ CLI::App &addCompile(CLI::App &app, CompileOptions &options) {
           "The library, such as libmodel.so; its header is written beside it");
   addText(command, "--name", "NAME", options.name,
           "The prefix of the C names (default: from the output's name)");
-  command.add_option("--target", "The kind of device")
-      ->type_name("KIND")
-      ->check(CLI::IsMember({"cpu"}));
+
   addText(command, "--triple", "TRIPLE", options.triple,
           "The system to compile for (default: this one)");
   addModelOptions(command, options);
@@ -211,9 +242,15 @@ llvm::Error executeCommandLine(int argc, const char *const *argv) {
     return wrongCommandLine(explain(app, error));
   }
 
-  if (compile.parsed())
-    return compileCommand(compileOptions);
-  return run.parsed() ? runCommand(runOptions) : inspectCommand(compileOptions);
+  if (compile.parsed()) {
+    llvm::Error error = readTarget(compile, compileOptions);
+    return error ? std::move(error) : compileCommand(compileOptions);
+  }
+  if (run.parsed()) {
+    llvm::Error error = readTarget(run, runOptions.model);
+    return error ? std::move(error) : runCommand(runOptions);
+  }
+  return inspectCommand(compileOptions);
 }
 
 } // namespace ingot::driver

@@ -36,6 +36,7 @@ public:
 
   /// Lets accesses from `base` count on the alignment that their position has, up to `bytes`.
   void assumeAligned(mlir::Value base, int64_t bytes) { alignments[base] = bytes; }
+  void forgetAlignments() { alignments.clear(); }
   /// Positions and strides count elements of `type`.
   mlir::Value getAddress(mlir::Value base, mlir::Type type, const Dim &position);
   mlir::Value load(mlir::Value base, mlir::Type type, const Dim &position, int64_t lanes = 1,

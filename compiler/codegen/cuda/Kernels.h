@@ -24,6 +24,8 @@ struct GpuKernelContext {
   /// Emits `body` as what each thread of a launch does. It may use the host's values. If `step` is
   /// a kernel that stores to a variable, `body` runs only while no guard has failed.
   void emitLaunch(const LaunchShape &shape, llvm::function_ref<void()> body) const;
+  /// Emits that test around `body`, for a kernel inside `step`.
+  void protectVariables(plan::KernelOp kernel, llvm::function_ref<void()> body) const;
 
   GpuBuilder &b;
   /// The addresses of the buffers of `step`, and the host's scalars that it uses.
@@ -34,6 +36,8 @@ struct GpuKernelContext {
   mlir::Operation *step;
   /// The address of the `IngotGpuErrorRecord`.
   mlir::Value errorRecord;
+  /// The addresses through which `step` only reads.
+  const llvm::DenseSet<mlir::Value> &readOnly;
   KernelModule &module;
 };
 

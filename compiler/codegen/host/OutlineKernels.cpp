@@ -3,14 +3,12 @@
 // The function has the form of `IngotKernel`. Constants go into it, and all else that the body
 // takes from the host becomes an argument.
 
+#include "compiler/codegen/DistinctKernels.h"
 #include "compiler/codegen/Passes.h"
-#include "dialects/ingot/SourcePlace.h"
 #include "dialects/plan/PlanOps.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Transforms/RegionUtils.h"
-
-#include <unordered_map>
 
 using namespace mlir;
 
@@ -18,16 +16,6 @@ namespace ingot {
 
 #define GEN_PASS_DEF_OUTLINEKERNELS
 #include "compiler/codegen/Passes.h.inc"
-
-/// A name for profilers and debuggers, from the node that does most of the work.
-static std::string nameKernel(Location location, size_t number) {
-  constexpr size_t maxNodeLength = 24;
-  std::string name = "kernel" + std::to_string(number) + ".";
-  std::string nodes = SourcePlace(location).node;
-  for (char character : StringRef(nodes).split(',').first.take_back(maxNodeLength))
-    name += llvm::isAlnum(character) ? character : '_';
-  return name;
-}
 
 /// Moves the body of `tasks` to a new function, and lists what the host must pass.
 static func::FuncOp outline(plan::TasksOp tasks, SmallVectorImpl<Value> &arguments) {
@@ -72,45 +60,18 @@ static func::FuncOp outline(plan::TasksOp tasks, SmallVectorImpl<Value> &argumen
   return function;
 }
 
-static size_t hashBody(func::FuncOp function) {
-  llvm::hash_code hash{0};
-  function.getBody().walk([&](Operation *op) {
-    hash = llvm::hash_combine(
-        hash, OperationEquivalence::computeHash(op, OperationEquivalence::ignoreHashValue,
-                                                OperationEquivalence::ignoreHashValue,
-                                                OperationEquivalence::IgnoreLocations));
-  });
-  return hash;
-}
-
 namespace {
 
 struct OutlineKernelsPass : impl::OutlineKernelsBase<OutlineKernelsPass> {
   void runOnOperation() override {
-    SymbolTable symbols(getOperation());
-    std::unordered_multimap<size_t, func::FuncOp> kernels;
-    auto share = [&](func::FuncOp function) {
-      size_t hash = hashBody(function);
-      for (auto [same, other] : llvm::make_range(kernels.equal_range(hash))) {
-        if (OperationEquivalence::isRegionEquivalentTo(&function.getBody(), &other.getBody(),
-                                                       OperationEquivalence::IgnoreLocations)) {
-          function.erase();
-          return other;
-        }
-      }
-      function.setName(nameKernel(function.getLoc(), kernels.size()));
-      symbols.insert(function);
-      kernels.emplace(hash, function);
-      return function;
-    };
-
+    DistinctKernels kernels(getOperation(), '.');
     SmallVector<plan::TasksOp> all;
     getOperation().walk([&](plan::TasksOp tasks) { all.push_back(tasks); });
     for (plan::TasksOp tasks : all) {
       SmallVector<Value> arguments;
-      func::FuncOp function = share(outline(tasks, arguments));
+      StringAttr name = kernels.add(outline(tasks, arguments));
       ImplicitLocOpBuilder b(tasks.getLoc(), tasks);
-      plan::LaunchOp::create(b, function.getName(), tasks.getCount(), tasks.getScratchBytes(),
+      plan::LaunchOp::create(b, name.getValue(), tasks.getCount(), tasks.getScratchBytes(),
                              arguments);
       tasks.erase();
     }
