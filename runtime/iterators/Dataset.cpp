@@ -3,18 +3,48 @@
 #include "runtime/iterators/Stages.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace ingot::runtime {
 
-const IngotResult &Delivery::begin(Shape rowShape) {
+void ChosenRows::copyTo(Call &call, void *target) const {
+  constexpr int64_t taskBytes = 32 << 10;
+  static constexpr IngotSite site = {"iterator rows", ""};
+  int64_t size = rowBytes();
+  if (size == 0)
+    return;
+  const auto *data = static_cast<const char *>(source->data);
+  int64_t count = std::ssize(rows);
+  int64_t rowsPerTask = std::max<int64_t>(1, taskBytes / size);
+  call.launch(site, (count + rowsPerTask - 1) / rowsPerTask, [&](int64_t task) {
+    int64_t end = std::min(count, (task + 1) * rowsPerTask);
+    for (int64_t index = task * rowsPerTask; index < end; ++index)
+      std::memcpy(static_cast<char *>(target) + index * size, data + rows[index] * size, size);
+  });
+}
+
+const IngotResult &Delivery::take(Shape rowShape) {
   if (results.empty() ||
       static_cast<size_t>(results.front().rank) != batchSizes.size() + rowShape.size())
     throw Error(IngotInternal, {"an iterator's results do not match its dataset"});
   const IngotResult &result = results.front();
   results = results.subspan(1);
   std::ranges::copy(rowShape, std::ranges::copy(batchSizes, result.shape).out);
+  return result;
+}
+
+const IngotResult &Delivery::begin(Shape rowShape) {
+  const IngotResult &result = take(rowShape);
   call.reserve(result);
   return result;
+}
+
+void Delivery::deliverRows(const ChosenRows &chosen) {
+  const IngotResult &result = take(shapeOf(*chosen.source).subspan(1));
+  if (undelivered)
+    undelivered->push_back(chosen);
+  else
+    chosen.copyTo(call, call.reserve(result));
 }
 
 std::unique_ptr<Dataset> Dataset::create(const Json &config, Memory &memory) {
@@ -102,10 +132,11 @@ void Dataset::seek(Call &call, const uint64_t *&counters, Philox &seeds) {
     stage->seek(call, counters, seeds);
 }
 
-void Dataset::make(Call &call, const uint64_t *recipe, std::span<const IngotResult> results) {
+void Dataset::make(Call &call, const uint64_t *recipe, std::span<const IngotResult> results,
+                   std::vector<ChosenRows> *undelivered) {
   unpack(recipe, true);
   batchSizes.clear();
-  Delivery delivery{call, results, batchSizes};
+  Delivery delivery{call, results, batchSizes, undelivered};
   deliver(delivery);
 }
 

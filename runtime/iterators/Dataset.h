@@ -21,16 +21,33 @@ using Recipe = std::vector<uint64_t, CountingAllocator<uint64_t>>;
 /// The inputs of `iterator_start`.
 using StartInputs = std::span<const IngotTensor>;
 
+/// A component of an element that is some rows of a tensor, one after another.
+struct ChosenRows {
+  int64_t rowBytes() const {
+    return elementCount(shapeOf(*source).subspan(1)) * sizeOf(source->type);
+  }
+  int64_t bytes() const { return std::ssize(rows) * rowBytes(); }
+  void copyTo(Call &call, void *target) const;
+
+  const IngotTensor *source;
+  std::span<const uint64_t> rows;
+};
+
 /// What the stages need to make an element's components.
 struct Delivery {
-  /// Takes the next result, and reserves it for the enclosing batches of rows of this shape.
+  /// Takes the next result, and gives it the shape of the enclosing batches of such rows.
+  const IngotResult &take(Shape rowShape);
+  /// Also reserves it.
   const IngotResult &begin(Shape rowShape);
+  /// Makes the next result of these rows, or leaves that to whoever gave `undelivered`.
+  void deliverRows(const ChosenRows &chosen);
 
   Call &call;
   /// Those that are yet to be made.
   std::span<const IngotResult> results;
   /// The sizes of the enclosing batches, outermost first.
   std::vector<int64_t> &batchSizes;
+  std::vector<ChosenRows> *undelivered;
 };
 
 /// Runs `step`, and returns its error if that is the fault of one element. As in TensorFlow such an
@@ -92,8 +109,10 @@ public:
 
   // Making an element.
 
-  /// Makes the element of one of this stage's recipes.
-  void make(Call &call, const uint64_t *recipe, std::span<const IngotResult> results);
+  /// Makes the element of one of this stage's recipes. With `undelivered`, components that are rows
+  /// of tensors get only their shapes, and are listed there until the next element is made.
+  void make(Call &call, const uint64_t *recipe, std::span<const IngotResult> results,
+            std::vector<ChosenRows> *undelivered = nullptr);
 
   /// Takes note of a recipe, and advances `recipe` past it. A stage before a batch gets several for
   /// one element, and `isFirst` marks the first.

@@ -15,6 +15,7 @@ void Pipeline::configure(StartInputs given) {
     stage.configure(given, next);
     next += stage.storageBytes(given);
   });
+  ++version;
 }
 
 /// Keeps the old data if there is no room for the new.

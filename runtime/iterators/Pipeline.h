@@ -23,9 +23,13 @@ public:
   }
 
   /// Makes the element that `advance` found.
-  void make(Call &call, std::span<const IngotResult> results) {
-    last->make(call, recipe.data(), results);
+  void make(Call &call, std::span<const IngotResult> results,
+            std::vector<ChosenRows> *undelivered = nullptr) {
+    last->make(call, recipe.data(), results, undelivered);
   }
+
+  /// How often the data has been replaced.
+  uint64_t dataVersion() const { return version; }
 
 private:
   char *reserveStorage(int64_t bytes);
@@ -34,6 +38,7 @@ private:
   std::unique_ptr<Dataset> last;
   Buffers storage;
   Recipe recipe;
+  uint64_t version = 0;
 };
 
 /// Completes the results of a routine that tells whether there was an element: the last is that

@@ -3,7 +3,6 @@
 #include "runtime/iterators/Stages.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace ingot::runtime {
 namespace {
@@ -66,30 +65,11 @@ public:
   }
 
   void deliver(Delivery &delivery) override {
-    for (const IngotTensor &component : components) {
-      Shape rowShape = shapeOf(component).subspan(1);
-      const IngotResult &result = delivery.begin(rowShape);
-      copyRows(delivery.call, static_cast<const char *>(component.data),
-               elementCount(rowShape) * sizeOf(component.type),
-               static_cast<char *>(result.buffer->data));
-    }
+    for (const IngotTensor &component : components)
+      delivery.deliverRows({&component, rows});
   }
 
 private:
-  void copyRows(Call &call, const char *data, int64_t rowBytes, char *destination) const {
-    constexpr int64_t taskBytes = 32 << 10;
-    static constexpr IngotSite site = {"iterator rows", ""};
-    if (rowBytes == 0)
-      return;
-    int64_t count = std::ssize(rows);
-    int64_t rowsPerTask = std::max<int64_t>(1, taskBytes / rowBytes);
-    call.launch(site, (count + rowsPerTask - 1) / rowsPerTask, [&](int64_t task) {
-      int64_t end = std::min(count, (task + 1) * rowsPerTask);
-      for (int64_t index = task * rowsPerTask; index < end; ++index)
-        std::memcpy(destination + index * rowBytes, data + rows[index] * rowBytes, rowBytes);
-    });
-  }
-
   /// Copies, in the iterator's storage.
   std::vector<IngotTensor> components = std::vector<IngotTensor>(arguments.size());
 };

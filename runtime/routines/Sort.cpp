@@ -1,4 +1,5 @@
 #include "runtime/routines/Routines.h"
+#include "runtime/routines/SortedPlaces.h"
 #include "runtime/session/Call.h"
 #include "runtime/support/Tensors.h"
 
@@ -21,12 +22,6 @@ struct Entry {
 };
 
 using Entries = std::span<Entry>;
-
-/// The places that are wanted of each sorted row.
-struct Places {
-  int64_t first;
-  int64_t end;
-};
 
 /// The unsigned number that is ordered as `key` is.
 template <typename Key>
@@ -122,18 +117,11 @@ IngotStatus ingot_routine_sort(IngotCall *handle, int32_t, const IngotTensor *in
                                const IngotResult *results, int32_t) {
   return runRoutine(handle, [&](Call &call) {
     const IngotTensor &keys = inputs[0];
-    int64_t first = integerAt(inputs[1]);
-    int64_t count = integerAt(inputs[2]);
-    // The compiler's own check need not have come first.
-    if (first < 0 || count < 0 || count > keys.shape[1] - first)
-      throw Error(IngotInvalidArgument, {"a row of ", keys.shape[1], " elements does not have ",
-                                         count, " from place ", first, " on"});
-    results[0].shape[0] = keys.shape[0];
-    results[0].shape[1] = count;
+    Places places = readPlaces(inputs, results[0]);
     auto *output = static_cast<int64_t *>(call.reserve(results[0]));
-    if (keys.shape[0] == 0 || count == 0)
+    if (keys.shape[0] == 0 || places.first == places.end)
       return;
     auto sort = keys.type.bits == 32 ? sortRows<int32_t> : sortRows<int64_t>;
-    sort(call, keys, {first, first + count}, output);
+    sort(call, keys, places, output);
   });
 }
