@@ -1,6 +1,7 @@
 // Ops whose kernels loop over an input, and write its elements to their places in the result.
 
 #include "compiler/schedule/Fuser.h"
+#include "compiler/schedule/SeparateParts.h"
 
 using namespace mlir;
 
@@ -109,7 +110,7 @@ void Fuser::write(ScatterOp op, Value result) {
   PickedMaps maps(points, extents, axis, indexRank);
   host.when(host.less(0, shape[axis]), [&] {
     Draft &draft = startKernel(extents);
-    draft.order(axis, axis + indexRank, Draft::Room::NoReduction);
+    draft.order(axis + hasSeparateParts(op), axis + indexRank, Draft::Room::NoReduction);
     Scope &scope = draft.outer;
     ImplicitLocOpBuilder b = scope.atStart(op.getLoc());
     CheckedIndex index(b, scope, requestElement(op.getIndices(), scope, b, maps.indices),
