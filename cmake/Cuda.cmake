@@ -11,8 +11,9 @@ set(INGOT_CUDA_TOOLKIT "" CACHE PATH "The only folder in which to look for the C
 if(INGOT_CUDA_TOOLKIT)
   set(cuda_roots ${INGOT_CUDA_TOOLKIT})
 else()
-  # `./dev cuda-toolkit` unpacks NVIDIA's wheels into the first of these.
-  set(cuda_roots ${PROJECT_SOURCE_DIR}/build/cuda-toolkit/nvidia/cu13 $ENV{CUDA_HOME} $ENV{CUDA_PATH})
+  # `./dev cuda-toolkit` installs NVIDIA's wheels here.
+  file(GLOB cuda_roots ${PROJECT_SOURCE_DIR}/build/cuda-toolkit/lib/*/site-packages/nvidia/cu13)
+  list(APPEND cuda_roots $ENV{CUDA_HOME} $ENV{CUDA_PATH})
   find_program(nvcc_on_path nvcc NO_CACHE)
   if(nvcc_on_path)
     file(REAL_PATH ${nvcc_on_path} nvcc_on_path)
