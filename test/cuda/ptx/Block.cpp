@@ -1,6 +1,8 @@
 // The warps of a block take turns, each running as far as the next barrier.
 #include "test/cuda/ptx/Block.h"
 
+#include "test/cuda/ptx/Traffic.h"
+
 #include <algorithm>
 
 namespace ingot::ptx {
@@ -47,9 +49,11 @@ void forEachSpace(Access &access, Space space, Visit visit) {
 
 } // namespace
 
-Block::Block(const Program &program, const Launch &launch, GlobalMemory &memory)
+Block::Block(const Program &program, const Launch &launch, GlobalMemory &memory,
+             Statistics *statistics)
     : ordering(memory, warpCountOf(launch)), global(memory, ordering, launch),
-      shared(program, launch.dynamicSharedBytes, ordering), program(program), launch(launch) {
+      shared(program, launch.dynamicSharedBytes, ordering), program(program), launch(launch),
+      trafficStatistics(launch.measureTraffic ? statistics : nullptr) {
   warps.reserve(warpCountOf(launch));
   for (unsigned index = 0; index < warpCountOf(launch); ++index) {
     uint64_t threads = std::min<uint64_t>(launch.block.count() - index * warpSize, warpSize);
@@ -195,8 +199,14 @@ void Block::transferPrivate(const Access &access, Space space, Parts &parts) con
   });
 }
 
+void Block::noteTraffic(const Access &access, Space space) {
+  if (trafficStatistics)
+    measureTraffic(access, space, *trafficStatistics);
+}
+
 void Block::transfer(Access &access, Space space, Parts &parts) {
   forEachSpace(access, space, [&](Space actual) {
+    noteTraffic(access, actual);
     if (actual == Space::Shared)
       shared.transfer(access, parts);
     else if (actual == Space::Global)

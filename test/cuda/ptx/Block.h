@@ -8,7 +8,7 @@ namespace ingot::ptx {
 
 class Block {
 public:
-  Block(const Program &program, const Launch &launch, GlobalMemory &memory);
+  Block(const Program &program, const Launch &launch, GlobalMemory &memory, Statistics *statistics);
 
   Ordering ordering;
   GlobalPort global;
@@ -21,6 +21,8 @@ public:
   void transfer(Access &access, Space space, Parts &parts);
   /// Checks an atomic update, and returns where the host keeps each lane's bytes.
   PerLane<std::byte *> admitUpdate(Access &access, Space space);
+  /// For an access that does not go through `transfer`.
+  void noteTraffic(const Access &access, Space space);
 
   std::span<const Warp> allWarps() const { return warps; }
   /// The warp to which a Fault belongs.
@@ -37,6 +39,8 @@ private:
 
   const Program &program;
   const Launch &launch;
+  /// Null unless traffic is measured.
+  Statistics *trafficStatistics;
   std::vector<Warp> warps;
   std::vector<Program::PlacedPreset> blockIndexPresets;
   const Warp *current = nullptr;

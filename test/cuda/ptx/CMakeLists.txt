@@ -22,6 +22,7 @@ add_library(IngotPtx STATIC
   SharedMemory.cpp
   Statement.cpp
   Tokens.cpp
+  Traffic.cpp
   Type.cpp
   Warp.cpp
 )

@@ -94,59 +94,56 @@ std::byte *GlobalPort::admit(const Access &access, unsigned lane, uint32_t size)
   return allocation.data + offset;
 }
 
-/// Does what `admit` does for the common cases, and leaves the rest to it.
+/// Does what `admit` does, for the lanes that stay within one allocation on the device, read only
+/// what is initialized, and meet no history that needs thought. Returns the other lanes.
 template <size_t Size, AccessKind Kind>
-void GlobalPort::transferLanes(const Access &access, Parts &parts) {
+Mask GlobalPort::transferPlainly(const Access &access, Parts &parts) {
   Allocation &allocation = locate(access, firstLane(access.lanes), Size);
-  const bool isPlain =
-      !allocation.isHost() && !launch.observeAccess && access.coherence != Coherence::Strong;
+  if (allocation.isHost() || launch.observeAccess || access.coherence == Coherence::Strong)
+    return access.lanes;
+  // In locals, because a store of bytes could otherwise change any of them.
   const DeviceAddress base = allocation.base;
-  const size_t limit = isPlain ? allocation.size - Size + 1 : 0;
+  const size_t lastOffset = allocation.size - Size;
   std::byte *const data = allocation.data;
   uint8_t *const initialized = allocation.initialized.get();
-  History *const histories = launch.detectGlobalRaces ? allocation.wordHistories.get() : nullptr;
-  const Stamp firstStamp = ordering.stampOf(access);
-  const Stamp launchStart = ordering.launchStart(), blockStart = ordering.blockStart();
+  const bool detectsRaces = launch.detectGlobalRaces;
+  History *const words = allocation.wordHistories.get();
+  History *const bytes = allocation.byteHistories.get();
+  const Ordering::Shortcut shortcut = ordering.shortcut(access);
 
-  auto recordWords = [&](unsigned lane, size_t offset) {
-    for (size_t word = 0; word < Size / wordSize; ++word) {
-      History &history = histories[offset / wordSize + word];
-      if (history.write >= launchStart)
-        recordBytes(access, lane, allocation, offset + word * wordSize, wordSize);
-      else if (history.read < launchStart)
-        (Kind == AccessKind::Read ? history.read : history.write) = firstStamp + lane;
-      else if (Kind == AccessKind::Write || history.read >= blockStart)
-        record(access, lane, history);
-    }
-  };
-  forEachLane(access.lanes, [&](unsigned lane) {
+  Mask left = 0;
+  for (Mask lanes = access.lanes; lanes != 0; lanes &= lanes - 1) {
+    unsigned lane = firstLane(lanes);
     size_t offset = access.addresses[lane] - base;
-    std::byte *bytes = nullptr;
-    if (offset < limit &&
-        (Kind == AccessKind::Write || Chunk<Size>::load(initialized + offset).allHave(1))) {
-      bytes = data + offset;
-      if (Kind == AccessKind::Write)
-        Chunk<Size>::repeat(1).store(initialized + offset);
-      if (histories && Size < wordSize)
-        recordBytes(access, lane, allocation, offset, Size);
-      else if (histories)
-        recordWords(lane, offset);
+    bool isPlain = offset <= lastOffset && (Kind == AccessKind::Write ||
+                                            Chunk<Size>::load(initialized + offset).allHave(1));
+    if (isPlain && detectsRaces && Size >= wordSize)
+      isPlain = shortcut.record<Size / wordSize, Kind>(&words[offset / wordSize], lane);
+    else if (isPlain && detectsRaces)
+      isPlain = words[offset / wordSize].write == splitWord &&
+                shortcut.record<Size, Kind>(&bytes[offset], lane);
+    if (!isPlain) {
+      left |= Mask{1} << lane;
+    } else if (Kind == AccessKind::Read) {
+      std::memcpy(&parts.bytes[lane * Size], data + offset, Size);
     } else {
-      bytes = admit(access, lane, Size);
+      std::memcpy(data + offset, &parts.bytes[lane * Size], Size);
+      Chunk<Size>::repeat(1).store(initialized + offset);
     }
-    if (Kind == AccessKind::Read)
-      std::memcpy(&parts.bytes[lane * Size], bytes, Size);
-    else
-      std::memcpy(bytes, &parts.bytes[lane * Size], Size);
-  });
+  }
+  return left;
 }
 
 void GlobalPort::transfer(const Access &access, Parts &parts) {
   withSize(access.size, [&]<size_t Size> {
     if (access.kind == AccessKind::Read)
-      transferLanes<Size, AccessKind::Read>(access, parts);
+      forEachLane(transferPlainly<Size, AccessKind::Read>(access, parts), [&](unsigned lane) {
+        std::memcpy(&parts.bytes[lane * Size], admit(access, lane, Size), Size);
+      });
     else
-      transferLanes<Size, AccessKind::Write>(access, parts);
+      forEachLane(transferPlainly<Size, AccessKind::Write>(access, parts), [&](unsigned lane) {
+        std::memcpy(admit(access, lane, Size), &parts.bytes[lane * Size], Size);
+      });
   });
 }
 

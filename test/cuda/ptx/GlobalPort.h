@@ -18,7 +18,7 @@ public:
 
 private:
   template <size_t Size, AccessKind Kind>
-  void transferLanes(const Access &access, Parts &parts);
+  Mask transferPlainly(const Access &access, Parts &parts);
   Allocation &locate(const Access &access, unsigned lane, uint32_t size);
   Allocation &search(const Access &access, unsigned lane, uint32_t size);
   void recordBytes(const Access &access, unsigned lane, Allocation &allocation, size_t offset,

@@ -164,11 +164,12 @@ void copyAsynchronously(Warp &warp, const Instruction &instruction, Mask lanes) 
   });
   read.lanes &= whole;
   if (read.lanes != 0)
-    warp.block.global.transfer(read, parts);
+    warp.block.transfer(read, Space::Global, parts);
 
   Access write(warp, instruction, operands[0], static_cast<int32_t>(instruction.immediate), lanes,
                Size, AccessKind::Write);
   write.checkAlignment(Space::Shared);
+  warp.block.noteTraffic(write, Space::Shared);
   warp.block.shared.startCopy(write, parts);
 }
 

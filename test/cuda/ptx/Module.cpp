@@ -125,7 +125,8 @@ std::optional<std::string> Module::launch(const Kernel &kernel, const Launch &la
     return "kernel " + kernel.name + " needs " + std::to_string(kernel.parameterBytes) +
            " bytes of parameters";
   DefaultFloatEnvironment environment;
-  Block block(contents->programs[&kernel - contents->kernels.data()], launch, contents->memory);
+  Block block(contents->programs[&kernel - contents->kernels.data()], launch, contents->memory,
+              statistics);
   Dim3 index;
   try {
     for (index.z = 0; index.z < launch.grid.z; ++index.z)

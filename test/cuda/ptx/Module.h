@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -43,13 +44,23 @@ struct Launch {
   /// `Kernel::parameterBytes` of them.
   std::span<const std::byte> parameters;
   bool detectGlobalRaces = true;
+  /// Slow. See `Statistics`.
+  bool measureTraffic = false;
   /// If set, hears of every access to global memory. An atomic operation is a write.
   std::function<void(DeviceAddress address, size_t size, bool isWrite)> observeAccess;
+};
+
+/// What accesses cost, and what they would cost at the best addresses.
+struct Traffic {
+  uint64_t actual = 0, ideal = 0;
 };
 
 struct Statistics {
   /// An instruction counts once for each warp that runs it.
   uint64_t warpInstructions = 0;
+  /// By line of the PTX, if the launch measures traffic: 32-byte sectors of global memory, and
+  /// turns at the banks of shared memory.
+  std::map<uint32_t, Traffic> globalSectors, sharedTurns;
 };
 
 class Module {

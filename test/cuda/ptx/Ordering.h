@@ -40,7 +40,19 @@ public:
     return tickOf(access.warp) | (access.coherence == Coherence::Strong ? strong : 0);
   }
   Stamp launchStart() const { return launchTick; }
-  Stamp blockStart() const { return blockTick; }
+
+  /// `record` for a weak access, in the cases that take a few comparisons.
+  struct Shortcut {
+    const Ordering &ordering;
+    Stamp launchTick, blockTick, tick;
+
+    /// Returns false if some history needs the full `record`, which may then be given all of them.
+    template <size_t Count, AccessKind Kind>
+    bool record(History *histories, unsigned lane) const;
+  };
+  Shortcut shortcut(const Access &access) const {
+    return {*this, launchTick, blockTick, tickOf(access.warp)};
+  }
 
   /// Adds an access to a history. Returns the stamp of one that it races with, or zero.
   Stamp record(History &history, Stamp stamp, AccessKind kind) const;
@@ -110,6 +122,21 @@ inline Stamp Ordering::record(History &history, Stamp stamp, AccessKind kind) co
     return history.read;
   history.write = isStrong ? merge(history.write, stamp) : stamp;
   return 0;
+}
+
+template <size_t Count, AccessKind Kind>
+bool Ordering::Shortcut::record(History *histories, unsigned lane) const {
+  for (History &history : std::span(histories, Count)) {
+    if (history.write >= launchTick)
+      return false;
+    if (history.read < launchTick)
+      (Kind == AccessKind::Read ? history.read : history.write) = tick + lane;
+    else if (Kind == AccessKind::Write)
+      return false;
+    else if (history.read >= blockTick)
+      history.read = ordering.merge(history.read, tick + lane);
+  }
+  return true;
 }
 
 } // namespace ingot::ptx

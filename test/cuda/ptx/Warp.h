@@ -101,10 +101,12 @@ inline void Warp::set(Location location, const PerLane<Word> &values, Mask lanes
       target[lane] = values[lane];
     return;
   }
-  // A blend, since masked stores are slow on some hosts.
+  // Hiding the constant keeps this a blend. Masked stores are slow on some hosts.
+  Word one = 1;
+  asm("" : "+r"(one));
 #pragma clang loop unroll(disable)
   for (unsigned lane = 0; lane < warpSize; ++lane) {
-    Word chosen = Word{0} - ((lanes >> lane) & 1);
+    Word chosen = Word{0} - ((lanes >> lane) & one);
     target[lane] = (values[lane] & chosen) | (target[lane] & ~chosen);
   }
 }

@@ -60,7 +60,7 @@ std::string Gpu::launch(std::string_view name, Dim3 grid, Dim3 block,
   launch.grid = grid;
   launch.block = block;
   launch.parameters = bytes;
-  return module->launch(*kernel, launch).value_or("");
+  return module->launch(*kernel, launch, &statistics).value_or("");
 }
 
 std::string Gpu::run(std::string_view body, Dim3 block, Dim3 grid) {

@@ -51,6 +51,7 @@ protected:
   GlobalMemory memory;
   std::unique_ptr<Module> module;
   Launch options;
+  Statistics statistics;
   /// 128 words, all zero.
   DeviceAddress data = upload(std::vector<uint32_t>(128));
 };

@@ -134,6 +134,22 @@ TEST_F(Memory, AnObserverHearsOfGlobalAccesses) {
   EXPECT_EQ(heard, decltype(heard)({{2, 2, false}, {8, 8, true}}));
 }
 
+TEST_F(Memory, TrafficShowsStridesAndBankConflicts) {
+  options.measureTraffic = true;
+  ASSERT_EQ(run(R"(ld.global.b32 %r0, [%own]; st.shared.b32 [%slot], 0;
+                   mad.wide.u32 %d0, %t, 12, %own; mad.wide.u32 %d1, %t, 12, %slot; bar.sync 0;
+                   ld.global.b32 %r0, [%d0]; st.shared.b32 [%d1], 0;
+                   st.shared.v4.b32 [%d1], {%t, %t, %t, %t};)",
+                {32}),
+            "");
+  auto figures = [](Traffic traffic) { return std::pair<int, int>(traffic.actual, traffic.ideal); };
+  EXPECT_EQ(figures(statistics.globalSectors[10]), std::pair(4, 4));
+  EXPECT_EQ(figures(statistics.globalSectors[12]), std::pair(16, 4));
+  EXPECT_EQ(figures(statistics.sharedTurns[10]), std::pair(1, 1));
+  EXPECT_EQ(figures(statistics.sharedTurns[12]), std::pair(4, 1));
+  EXPECT_EQ(figures(statistics.sharedTurns[13]), std::pair(4, 4));
+}
+
 TEST_F(Memory, AnAsynchronousCopyFillsWithZeros) {
   data = upload(Words{0x11111111, 0x22222222, 0x33333333, 0x44444444});
   ASSERT_EQ(run(R"(cp.async.cg.shared.global [tile], [%data], 16, 6;
