@@ -15,7 +15,7 @@ add_subdirectory(link)
 
 ingot_library(IngotStages MLIR
   SOURCES Stages.cpp
-  LINK IngotControlFlow IngotGradients IngotSimplify IngotSchedule IngotCodegen IngotLink)
+  LINK IngotControlFlow IngotGradients IngotSimplify IngotGpuSchedule IngotCodegen IngotLink)
 ingot_library(IngotCompiler MLIR
   SOURCES Pipeline.cpp
   LINK IngotBuild IngotFreeze IngotStages)

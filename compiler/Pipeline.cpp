@@ -12,6 +12,7 @@
 #include "compiler/link/Backend.h"
 #include "compiler/link/Library.h"
 #include "compiler/tensorflow/OpenFiles.h"
+#include "dialects/plan/Placement.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/LLVMContext.h"
@@ -35,7 +36,7 @@ struct Diagnosed : llvm::ErrorInfo<Diagnosed> {
 /// A program's module, and what must outlive it.
 struct Compilation {
   Compilation(const CompileOptions &options, raw_ostream &diagnostics)
-      : files(options.input, options.root), printer(context, files, diagnostics) {
+      : gpu(options.gpu), files(options.input, options.root), printer(context, files, diagnostics) {
     DialectRegistry registry;
     registerDialects(registry);
     context.appendDialectRegistry(registry);
@@ -46,10 +47,11 @@ struct Compilation {
 
   LogicalResult runStages(Stage first, Stage last, const Target &target) {
     PassManager passes(&context);
-    addStages(passes, first, last, target);
+    addStages(passes, first, last, target, gpu);
     return passes.run(*module);
   }
 
+  std::optional<GpuTarget> gpu;
   MLIRContext context{MLIRContext::Threading::DISABLED};
   SourceFiles files;
   DiagnosticPrinter printer;
@@ -122,6 +124,10 @@ static llvm::Error runPipeline(const CompileOptions &options, raw_ostream &diagn
 
   if (options.lastStage == Stage::ControlFlow)
     return writeText(options.output, [&](raw_ostream &out) { printWithNames(*module, out); });
+  if (options.lastStage == Stage::Ptx)
+    return writeText(options.output, [&](raw_ostream &out) {
+      out << module.get()->getAttrOfType<StringAttr>(plan::ptxAttrName).getValue();
+    });
   if (options.lastStage < Stage::Llvm)
     return writeText(options.output, [&](raw_ostream &out) { module.get().print(out); });
 

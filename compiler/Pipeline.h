@@ -1,6 +1,7 @@
 // The compiler from end to end.
 #pragma once
 
+#include "compiler/codegen/GpuTarget.h"
 #include "compiler/link/Description.h"
 #include "compiler/read/EntryOptions.h"
 
@@ -19,6 +20,7 @@ enum class Stage {
   Simplified,
   Plan,
   Kernels,
+  Ptx,
   Llvm,
   Assembly,
   Library
@@ -35,6 +37,8 @@ struct CompileOptions {
   std::string cpu = "native";
   /// Empty is the host's.
   std::string triple;
+  /// Set for `--target cuda`.
+  std::optional<GpuTarget> gpu;
   /// If not empty, the program may read no file outside this folder.
   std::string root;
   /// Only for a TensorFlow graph.

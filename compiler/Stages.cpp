@@ -47,8 +47,10 @@ static void addPlanPasses(OpPassManager &passes, bool usesGpu) {
     passes.addNestedPass<func::FuncOp>(std::move(pass));
   };
   addForEachEntry(createLowerLists());
-  if (usesGpu)
+  if (usesGpu) {
     addForEachEntry(createRewriteForGpu());
+    addForEachEntry(createSplitScatters());
+  }
   addForEachEntry(createFold());
   addForEachEntry(createRemoveDeadCode());
   if (usesGpu)

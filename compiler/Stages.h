@@ -15,6 +15,7 @@ void registerDialects(mlir::DialectRegistry &registry);
 
 /// Adds the passes of the stages from `first` up to and including `last`. From `Stage::Llvm` on,
 /// they end in the LLVM dialect.
-void addStages(mlir::OpPassManager &passes, Stage first, Stage last, const Target &target);
+void addStages(mlir::OpPassManager &passes, Stage first, Stage last, const Target &target,
+               const std::optional<GpuTarget> &gpu);
 
 } // namespace ingot

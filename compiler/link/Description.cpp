@@ -2,7 +2,6 @@
 #include "compiler/link/Description.h"
 
 #include "compiler/library/Types.h"
-#include "compiler/library/datasets/Dataset.h"
 #include "dialects/ingot/Entry.h"
 #include "dialects/ingot/IngotOps.h"
 

@@ -99,22 +99,30 @@ SmallVector<Lifetime> findLifetimes(func::FuncOp entry) {
   return lifetimes;
 }
 
+void assignSlots(MutableArrayRef<Lifetime> lifetimes) {
+  SlotPool pool;
+  using Ending = std::pair<int64_t, size_t>;
+  std::priority_queue<Ending, std::vector<Ending>, std::greater<>> taken;
+  for (Lifetime &lifetime : lifetimes) {
+    for (; !taken.empty() && taken.top().first < lifetime.begin; taken.pop())
+      pool.release(taken.top().second);
+    lifetime.slot = pool.take(lifetime.bytes);
+    taken.emplace(lifetime.end, lifetime.slot);
+  }
+
+  SmallVector<int64_t> numbers = pool.rankBySize();
+  for (Lifetime &lifetime : lifetimes)
+    lifetime.temporary.setNumber(numbers[lifetime.slot]);
+}
+
 struct AssignSlotsPass : impl::AssignSlotsBase<AssignSlotsPass> {
   void runOnOperation() override {
-    SmallVector<Lifetime> lifetimes = findLifetimes(getOperation());
-    SlotPool pool;
-    using Ending = std::pair<int64_t, size_t>;
-    std::priority_queue<Ending, std::vector<Ending>, std::greater<>> taken;
-    for (Lifetime &lifetime : lifetimes) {
-      for (; !taken.empty() && taken.top().first < lifetime.begin; taken.pop())
-        pool.release(taken.top().second);
-      lifetime.slot = pool.take(lifetime.bytes);
-      taken.emplace(lifetime.end, lifetime.slot);
-    }
-
-    SmallVector<int64_t> numbers = pool.rankBySize();
-    for (Lifetime &lifetime : lifetimes)
-      lifetime.temporary.setNumber(numbers[lifetime.slot]);
+    // Each side has slots of its own.
+    std::array<SmallVector<Lifetime>, 2> sides;
+    for (const Lifetime &lifetime : findLifetimes(getOperation()))
+      sides[plan::isOnGpu(lifetime.temporary)].push_back(lifetime);
+    for (SmallVector<Lifetime> &lifetimes : sides)
+      assignSlots(lifetimes);
   }
 };
 

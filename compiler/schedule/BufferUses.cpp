@@ -20,16 +20,18 @@ void forEachUse(Operation *step, function_ref<void(Value, BufferUse::Kind)> visi
     if (auto tensor = operand.getDefiningOp<plan::TensorOp>())
       visit(tensor.getBuffer(), BufferUse::Read);
   llvm::TypeSwitch<Operation *>(step)
-      .Case<plan::KernelOp, plan::ReduceOp>([&](auto loops) {
-        for (Operation &op : loops.getBlock())
-          forEachUse(&op, visit);
-      })
+      .Case<plan::KernelOp, plan::ReduceOp, plan::GuardOp, plan::ChainOp, plan::GroupOp>(
+          [&](auto whole) {
+            for (Operation &op : whole.getBlock())
+              forEachUse(&op, visit);
+          })
       .Case([&](plan::ReserveOp reserve) {
         visit(reserve.getBuffer(), reserve.getKeeping() ? BufferUse::Write : BufferUse::Reserve);
       })
       .Case([&](plan::LoadOp load) { visit(load.getBuffer(), BufferUse::Read); })
       .Case([&](plan::StoreOp store) { visit(store.getBuffer(), BufferUse::Write); })
-      .Case<plan::CopyOp, plan::MoveOp>([&](auto transfer) {
+      .Case([&](plan::DeliverOp deliver) { visit(deliver.getBuffer(), BufferUse::Read); })
+      .Case<plan::CopyOp, plan::MoveOp, plan::UploadOp, plan::DownloadOp>([&](auto transfer) {
         visit(transfer.getSource(), BufferUse::Read);
         visit(transfer.getTarget(), BufferUse::Write);
       })
@@ -53,7 +55,7 @@ BufferUses::BufferUses(func::FuncOp entry) {
     forEachUse(step, [&](Value buffer, BufferUse::Kind kind) {
       uses[buffer].push_back({position, kind, step});
     });
-    return isa<plan::KernelOp>(step) ? WalkResult::skip() : WalkResult::advance();
+    return isa<scf::IfOp, scf::WhileOp>(step) ? WalkResult::advance() : WalkResult::skip();
   });
   for (auto &[buffer, list] : uses)
     llvm::sort(list, comesBefore);

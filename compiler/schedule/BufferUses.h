@@ -1,7 +1,8 @@
-// When the host's steps read, write and reserve each buffer. A kernel is one step.
+// When the host's steps read, write and reserve each buffer. A kernel is one step, and so is
+// whatever else the GPU does in one launch.
 #pragma once
 
-#include "dialects/plan/PlanOps.h"
+#include "dialects/plan/Placement.h"
 
 namespace ingot {
 

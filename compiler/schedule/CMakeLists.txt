@@ -15,7 +15,9 @@ ingot_library(IngotSchedule MLIR
     LowerLists.cpp
     MergeLoops.cpp
     PlanEffects.cpp
+    SplitPolicy.cpp
     SplitReductions.cpp
     Timeline.cpp
   LINK PlanDialect)
 add_dependencies(IngotSchedule IngotSchedulePasses)
+add_subdirectory(gpu)

@@ -27,6 +27,7 @@ Draft::Draft(DimBuilder &outside, Operation *root, Moment moment, ArrayRef<Dim> 
       outer{this, &kernel.getBlock()}, inner{this} {
   if (Attribute device = root->getDiscardableAttr(deviceAttrName))
     kernel->setDiscardableAttr(deviceAttrName, device);
+  plan::setOnGpu(kernel, plan::isOnGpu(root));
   locations.push_back(root->getLoc());
 }
 

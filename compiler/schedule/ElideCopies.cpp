@@ -66,7 +66,8 @@ static bool interruptsUpdates(Operation *step) {
     return !isSizeArithmetic(step);
   if (auto reserve = dyn_cast<plan::ReserveOp>(step))
     return reserve.getKeeping();
-  return isa<CheckOp, plan::CallOp, plan::CommitOp, plan::PollOp, scf::YieldOp>(step);
+  return isa<CheckOp, plan::CallOp, plan::CommitOp, plan::PollOp, plan::GuardOp, plan::UploadOp,
+             plan::DownloadOp, plan::ReceiveOp, plan::WaitOp, scf::YieldOp>(step);
 }
 
 static bool storesToVariable(Operation *step) {
@@ -268,8 +269,9 @@ void replaceWithKernel(plan::CopyOp copy) {
   DimBuilder host(copy.getLoc(), copy);
   Dim size = product(copy.getShape());
   Shape extents(size == 1 ? 0 : 1, size);
-  auto b = ImplicitLocOpBuilder::atBlockBegin(copy.getLoc(),
-                                              &plan::createKernel(host, extents).getBlock());
+  plan::KernelOp kernel = plan::createKernel(host, extents);
+  plan::setOnGpu(kernel, plan::isOnGpu(copy.getTarget()));
+  auto b = ImplicitLocOpBuilder::atBlockBegin(copy.getLoc(), &kernel.getBlock());
   Value position = plan::createIndex(b, host, {0, getStrides(extents)});
   Value element = plan::LoadOp::create(b, copy.getElementType(), copy.getSource(), position);
   plan::StoreOp::create(b, element, copy.getTarget(), position);

@@ -1,6 +1,7 @@
 // Decides in which kernel each op is computed, and writes it there on single elements.
 
 #include "compiler/schedule/Fuser.h"
+#include "dialects/plan/Contraction.h"
 
 using namespace mlir;
 
@@ -20,7 +21,7 @@ static Value cloneOnElements(ImplicitLocOpBuilder &b, Operation *op, ValueRange 
   Operation *clone = op->clone();
   clone->setOperands(elements);
   clone->getResult(0).setType(getElementTypeOrSelf(op->getResult(0)));
-  clone->removeDiscardableAttr(deviceAttrName);
+  clone->setDiscardableAttrs(b.getDictionaryAttr({}));
   return b.insert(clone)->getResult(0);
 }
 
@@ -96,7 +97,9 @@ void Fuser::planRepeatable(Operation *op, Demand &demand) {
   TypedAttr splat = isa<ConstantOp>(op) ? getSplatValue(result) : TypedAttr();
   if (auto constant = dyn_cast<ConstantOp>(op); constant && !splat) {
     auto value = getStoredForm(cast<DenseElementsAttr>(constant.getValue()));
-    return fulfilFromBuffer(result, demand, plan::ConstantOp::create(host, value));
+    auto stored = plan::ConstantOp::create(host, value);
+    plan::setOnGpu(stored, plan::isOnGpu(op));
+    return fulfilFromBuffer(result, demand, stored);
   }
 
   std::vector<Request> direct;
@@ -124,6 +127,8 @@ void Fuser::planRepeatable(Operation *op, Demand &demand) {
     } else if (auto iota = dyn_cast<IotaOp>(op)) {
       Value position = request.scope->createIndex(b, request.map.coordinates[iota.getAxis()]);
       fulfil(request.placeholder, convertElement(b, position, request.placeholder.getType()));
+    } else if (auto mirror = dyn_cast<plan::MirrorOp>(op)) {
+      fulfil(request.placeholder, demandScalar(mirror.getInput()));
     } else {
       passThroughView(op, std::move(request));
     }
@@ -401,7 +406,13 @@ Value Fuser::emitDot(DotOp op, Scope &scope, const IndexMap &map) {
     Shape own = llvm::map_to_vector<4>(labels, [&](int64_t label) { return sizes[label]; });
     IndexMap picked =
         all.throughBroadcast(labels, Shape(labels.size(), 1), product(own) != product(sizes));
-    return requestElement(factor, draft.inner, b, picked, timeline.isMatrixProduct(op));
+    // A GPU's tiles hold 16-bit floats as they are.
+    auto widening = factor.getDefiningOp<ConvertOp>();
+    if (plan::isOnGpu(op.getResult()) && plan::isOnGpu(factor) && widening &&
+        plan::widensHalf(widening))
+      factor = widening.getInput();
+    Value element = requestElement(factor, draft.inner, b, picked, timeline.isMatrixProduct(op));
+    return convertElement(b, element, op.getType().getElementType());
   };
   auto makeProduct = [&]() -> Value {
     ImplicitLocOpBuilder b = draft.inner.atStart(op.getLoc());

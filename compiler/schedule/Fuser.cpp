@@ -16,7 +16,10 @@ static Value createPlaceholder(ImplicitLocOpBuilder &b, Value tensor) {
       .getResult(0);
 }
 
-static bool hasRankZero(Value tensor) { return cast<ShapedType>(tensor.getType()).getRank() == 0; }
+/// Whether `tensor` lives in a register of the host.
+static bool isHostScalar(Value tensor) {
+  return cast<ShapedType>(tensor.getType()).getRank() == 0 && !plan::isOnGpu(tensor);
+}
 
 Fuser::Fuser(func::FuncOp entry, const SymbolNumbers &numbers)
     : entry(entry), numbers(numbers), timeline(entry), host(entry.getLoc(), entry.getContext()) {}
@@ -37,7 +40,7 @@ void Fuser::run() {
   for (auto [old, replacement] : replacements)
     old.replaceAllUsesWith(replacement);
   for (Operation *op : llvm::reverse(timeline.getOps()))
-    if (isa<plan::PutOp, plan::TakeOp>(op) ||
+    if (isa<plan::PutOp, plan::TakeOp, plan::MirrorOp>(op) ||
         (isa<IngotDialect>(op->getDialect()) && !isa<CheckOp>(op)))
       op->erase();
   entry.front().eraseArguments(0, entry.getNumArguments());
@@ -47,11 +50,11 @@ void Fuser::run() {
 }
 
 void Fuser::planOp(Operation *op) {
-  bool isEffect =
-      llvm::TypeSwitch<Operation *, bool>(op)
-          .Case<ReadOp, plan::TakeOp, plan::PutOp, IsInitializedOp, AssignOp, CheckOp, ExternOp,
-                ToScalarOp, func::ReturnOp>([&](auto effect) { return planEffect(effect), true; })
-          .Default(false);
+  bool isEffect = llvm::TypeSwitch<Operation *, bool>(op)
+                      .Case<ReadOp, plan::TakeOp, plan::PutOp, IsInitializedOp, AssignOp, CheckOp,
+                            ExternOp, ToScalarOp, plan::GuardOp, func::ReturnOp>(
+                          [&](auto effect) { return planEffect(effect), true; })
+                      .Default(false);
   if (isEffect || op->getNumResults() != 1)
     return;
   Value result = op->getResult(0);
@@ -59,15 +62,19 @@ void Fuser::planOp(Operation *op) {
   if (demand.empty())
     return;
 
-  if (hasRankZero(result) &&
+  if (isHostScalar(result) &&
       (op->hasTrait<Elementwise>() || isa<ConstantOp, UndefinedOp, FromScalarOp>(op)))
     return planScalar(op, demand);
   if (op->hasTrait<View>() || isa<ConstantOp, IotaOp>(op))
     return planRepeatable(op, demand);
+  // A scalar of the host reaches each kernel that wants it as an argument.
+  if (auto mirror = dyn_cast<plan::MirrorOp>(op))
+    return isHostScalar(mirror.getInput()) ? planRepeatable(op, demand)
+                                           : planTransfer(mirror, demand);
   llvm::TypeSwitch<Operation *>(op)
       .Case<UpdateSliceOp, ConcatOp, OverlapAddOp, ScatterOp, ScanOp, UndefinedOp>(
           [&](auto writer) {
-            Value buffer = demand.buffer ? demand.buffer : plan::createTemporary(host);
+            Value buffer = demand.buffer ? demand.buffer : createBuffer(result);
             write(writer, buffer);
             fulfilFromBuffer(result, demand, buffer);
           })
@@ -80,7 +87,7 @@ Value Fuser::requestElement(Value tensor, Scope &scope, ImplicitLocOpBuilder &b,
                             bool needsLoad) {
   if (TypedAttr splat = getSplatValue(tensor); splat && !needsLoad)
     return ConstantOp::create(b, splat);
-  if (hasRankZero(tensor) && !needsLoad)
+  if (isHostScalar(tensor) && !needsLoad)
     return demandScalar(tensor);
   Value placeholder = createPlaceholder(b, tensor);
   demands[tensor].requests.push_back({&scope, std::move(map), placeholder, needsLoad});
@@ -88,7 +95,7 @@ Value Fuser::requestElement(Value tensor, Scope &scope, ImplicitLocOpBuilder &b,
 }
 
 void Fuser::addRequest(Value tensor, Request request) {
-  if (hasRankZero(tensor) && !(request.needsLoad && request.scope))
+  if (isHostScalar(tensor) && !(request.needsLoad && request.scope))
     return fulfil(request.placeholder, demandScalar(tensor));
   demands[tensor].requests.push_back(std::move(request));
 }
@@ -96,7 +103,7 @@ void Fuser::addRequest(Value tensor, Request request) {
 Value Fuser::demandBuffer(Value tensor, int64_t deadline) {
   Demand &demand = demands[tensor];
   if (!demand.buffer)
-    demand.buffer = plan::createTemporary(host);
+    demand.buffer = createBuffer(tensor);
   demand.deadline = std::min(demand.deadline, deadline);
   return demand.buffer;
 }
@@ -117,6 +124,10 @@ Fuser::Demand Fuser::takeDemand(Value tensor) {
   Demand demand = std::move(found->second);
   demands.erase(found);
   return demand;
+}
+
+Value Fuser::createBuffer(Value tensor) {
+  return plan::createTemporary(host, plan::isOnGpu(tensor));
 }
 
 //===--- Meeting them ----------------------------------------------------------------------===//
@@ -147,7 +158,7 @@ void Fuser::fulfilFromBuffer(Value tensor, Demand &demand, Value buffer) {
 
 Value Fuser::reserveResult(Value tensor, Demand &demand, DimBuilder &b) {
   if (!demand.buffer)
-    demand.buffer = plan::createTemporary(host);
+    demand.buffer = createBuffer(tensor);
   plan::createReserve(b, demand.buffer, timeline.getShape(tensor), getElementTypeOrSelf(tensor))
       ->setLoc(tensor.getLoc());
   return demand.buffer;

@@ -55,6 +55,8 @@ private:
   mlir::Value demandBuffer(mlir::Value tensor) { return demandBuffer(tensor, now.position); }
   mlir::Value demandScalar(mlir::Value tensor);
   Demand takeDemand(mlir::Value tensor);
+  /// A new temporary on the side that `tensor` is on.
+  mlir::Value createBuffer(mlir::Value tensor);
 
   // Meeting them.
   void planOp(mlir::Operation *op);
@@ -106,10 +108,12 @@ private:
   void planEffect(CheckOp op);
   void planEffect(ExternOp op);
   void planEffect(ToScalarOp op);
+  void planEffect(plan::GuardOp op);
   void planEffect(mlir::func::ReturnOp op);
+  void planTransfer(plan::MirrorOp op, Demand &demand);
   void planSnapshot(mlir::Value tensor, mlir::Value source);
   void planFeeds();
-  mlir::Value getSessionBuffer(plan::Storage storage, int64_t number);
+  mlir::Value getSessionBuffer(plan::Storage storage, int64_t number, bool onGpu);
   mlir::Value describeTensor(mlir::Value tensor);
   void replaceLearntSizes(mlir::Value tensor, llvm::function_ref<mlir::Value(DimOp)> replacement);
 
@@ -124,7 +128,7 @@ private:
 
   llvm::DenseMap<mlir::Value, Demand> demands;
   std::deque<Draft> drafts;
-  llvm::DenseMap<std::pair<plan::Storage, int64_t>, mlir::Value> sessionBuffers;
+  llvm::DenseMap<std::tuple<plan::Storage, int64_t, int>, mlir::Value> sessionBuffers;
   /// The latest reduction of each tensor over some axes, where another can share its loops.
   llvm::DenseMap<std::pair<mlir::Value, mlir::Attribute>, std::pair<Draft *, IndexMap>> reductions;
   /// Run-time sizes whose ops are replaced at the end, since shapes refer to them until then.

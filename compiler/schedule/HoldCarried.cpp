@@ -1,5 +1,5 @@
-// Takes tensors out of the operands and results of loops and branches. One of rank 0 travels as a
-// scalar, in a register. Any other is put into a buffer of its own and taken from there, as if that
+// Takes tensors out of the operands and results of loops and branches. One of rank 0 on the host
+// travels in a register. Any other is put into a buffer of its own and taken from there, as if that
 // were a variable, and only its run-time sizes travel.
 
 #include "compiler/schedule/Passes.h"
@@ -19,7 +19,7 @@ namespace {
 class Carrier {
 public:
   /// `shape` has the sizes along the axes that are not `varying`.
-  Carrier(TensorBuilder &b, Type type, Axes varying, Shape shape);
+  Carrier(TensorBuilder &b, Type type, Axes varying, Shape shape, bool onGpu);
 
   void send(Value value, Values &scalars) const;
   /// Takes its own from the front of `scalars`.
@@ -36,11 +36,11 @@ private:
   Value buffer;
 };
 
-Carrier::Carrier(TensorBuilder &b, Type carried, Axes varying, Shape shape)
+Carrier::Carrier(TensorBuilder &b, Type carried, Axes varying, Shape shape, bool onGpu)
     : b(b), type(dyn_cast<RankedTensorType>(carried)), varying(std::move(varying)),
       shape(std::move(shape)) {
-  if (type && type.getRank() > 0)
-    buffer = plan::createTemporary(b);
+  if (type && (type.getRank() > 0 || onGpu))
+    buffer = plan::createTemporary(b, onGpu);
 }
 
 Type Carrier::getScalarType() const {
@@ -58,7 +58,7 @@ void Carrier::send(Value value, Values &scalars) const {
     Shape own = b.getShape(value);
     for (int64_t axis : varying)
       scalars.push_back(b.materialize(own[axis]));
-    plan::PutOp::create(b, value, buffer);
+    plan::setOnGpu(plan::PutOp::create(b, value, buffer), plan::isOnGpu(buffer));
   }
 }
 
@@ -74,7 +74,9 @@ Value Carrier::receive(ValueRange &scalars) const {
   for (int64_t axis = 0; axis < type.getRank(); ++axis)
     if (type.isDynamicDim(axis))
       sizes.push_back(llvm::is_contained(varying, axis) ? next() : b.materialize(shape[axis]));
-  return plan::TakeOp::create(b, type, buffer, sizes);
+  auto taken = plan::TakeOp::create(b, type, buffer, sizes);
+  plan::setOnGpu(taken, plan::isOnGpu(buffer));
+  return taken;
 }
 
 using Carriers = std::vector<Carrier>;
@@ -107,7 +109,8 @@ void Holder::lower(WhileOp loop) {
   Carriers carriers;
   for (auto [number, value] : llvm::enumerate(loop.getInitial()))
     carriers.emplace_back(b, value.getType(), loop.getVaryingAxes(number),
-                          isa<RankedTensorType>(value.getType()) ? b.getShape(value) : Shape());
+                          isa<RankedTensorType>(value.getType()) ? b.getShape(value) : Shape(),
+                          plan::isOnGpu(value));
   Values initial{loop.getCondition(), b.materialize(0)};
   sendAll(carriers, loop.getInitial(), initial);
 
@@ -141,19 +144,23 @@ void Holder::lower(WhileOp loop) {
 }
 
 void Holder::lower(scf::IfOp branch) {
+  for (Region &region : branch->getRegions())
+    for (Block &block : region)
+      lowerBlock(block);
+
   Carriers carriers;
-  for (Type type : branch.getResultTypes()) {
+  for (auto [type, value] :
+       llvm::zip_equal(branch.getResultTypes(), branch.thenYield().getOperands())) {
     Axes varying;
     if (auto tensor = dyn_cast<RankedTensorType>(type))
       llvm::copy_if(llvm::seq(tensor.getRank()), std::back_inserter(varying),
                     [&](int64_t axis) { return tensor.isDynamicDim(axis); });
-    carriers.emplace_back(b, type, varying, Shape());
+    carriers.emplace_back(b, type, varying, Shape(), plan::isOnGpu(value));
   }
 
   Values scalars;
   for (Region &region : branch->getRegions()) {
     for (Block &block : region) {
-      lowerBlock(block);
       Operation *yield = block.getTerminator();
       b.setInsertionPoint(yield);
       b.attributeTo(branch);

@@ -8,11 +8,12 @@ namespace ingot {
 
 using plan::Storage;
 
-Value Fuser::getSessionBuffer(Storage storage, int64_t number) {
-  Value &buffer = sessionBuffers[{storage, number}];
+Value Fuser::getSessionBuffer(Storage storage, int64_t number, bool onGpu) {
+  Value &buffer = sessionBuffers[{storage, number, onGpu}];
   if (!buffer) {
     auto start = ImplicitLocOpBuilder::atBlockBegin(entry.getLoc(), &entry.front());
     buffer = plan::BufferOp::create(start, storage, start.getI64IntegerAttr(number));
+    plan::setOnGpu(buffer.getDefiningOp(), onGpu);
   }
   return buffer;
 }
@@ -39,7 +40,8 @@ void Fuser::planSnapshot(Value tensor, Value source) {
 }
 
 void Fuser::planEffect(ReadOp op) {
-  planSnapshot(op, getSessionBuffer(Storage::Variable, numbers.at(op.getVariableAttr().getAttr())));
+  int64_t number = numbers.at(op.getVariableAttr().getAttr());
+  planSnapshot(op, getSessionBuffer(Storage::Variable, number, plan::isOnGpu(op.getResult())));
 }
 
 void Fuser::planEffect(plan::TakeOp op) { planSnapshot(op, op.getBuffer()); }
@@ -63,9 +65,10 @@ void Fuser::planEffect(AssignOp op) {
     variables.push_back(numbers.at(name.getAttr()));
   // What can fail comes before the first copy.
   for (auto [variable, value] : llvm::zip_equal(variables, op.getValues()))
-    reserve(value, getSessionBuffer(Storage::Variable, variable));
+    reserve(value, getSessionBuffer(Storage::Variable, variable, plan::isOnGpu(value)));
   for (auto [variable, value] : llvm::zip_equal(variables, op.getValues()))
-    copy(demandBuffer(value), getSessionBuffer(Storage::Variable, variable), value);
+    copy(demandBuffer(value), getSessionBuffer(Storage::Variable, variable, plan::isOnGpu(value)),
+         value);
   plan::CommitOp::create(host, variables);
 }
 
@@ -106,13 +109,40 @@ void Fuser::planEffect(ToScalarOp op) {
     op.replaceAllUsesWith(element);
 }
 
+void Fuser::planEffect(plan::GuardOp op) {
+  op.getFailedMutable().set(describeTensor(op.getFailed()));
+}
+
+void Fuser::planTransfer(plan::MirrorOp op, Demand &demand) {
+  if (auto feed = dyn_cast<BlockArgument>(op.getInput())) {
+    Value buffer = getSessionBuffer(Storage::Feed, feed.getArgNumber(), /*onGpu=*/true);
+    plan::ReceiveOp::create(host, buffer);
+    return fulfilFromBuffer(op, demand, buffer);
+  }
+  Value target = reserveResult(op, demand, host);
+  Value source = demandBuffer(op.getInput());
+  Shape shape = timeline.getShape(op);
+  SmallVector<Value> sizes = host.materializeDynamic(shape);
+  Type type = op.getType().getElementType();
+  if (plan::isOnGpu(target))
+    plan::UploadOp::create(host, source, target, sizes, getStatics(shape), type);
+  else
+    plan::DownloadOp::create(host, source, target, sizes, getStatics(shape), type);
+  fulfilFromBuffer(op, demand, target);
+}
+
 void Fuser::planEffect(func::ReturnOp op) {
   Shape sizes;
   for (auto [number, value] : llvm::enumerate(op.getOperands())) {
     Shape shape = timeline.getShape(value);
-    Value fetch = getSessionBuffer(Storage::Fetch, static_cast<int64_t>(number));
-    plan::createReserve(host, fetch, shape, getElementTypeOrSelf(value))->setLoc(value.getLoc());
+    Type type = getElementTypeOrSelf(value);
+    Value fetch =
+        getSessionBuffer(Storage::Fetch, static_cast<int64_t>(number), plan::isOnGpu(value));
+    plan::createReserve(host, fetch, shape, type)->setLoc(value.getLoc());
     copy(demandBuffer(value), fetch, value);
+    if (plan::isOnGpu(entry))
+      plan::DeliverOp::create(host, fetch, host.materializeDynamic(shape), getStatics(shape), type)
+          ->setLoc(value.getLoc());
     sizes.append(shape);
   }
   if (!sizes.empty())
@@ -122,12 +152,14 @@ void Fuser::planEffect(func::ReturnOp op) {
 
 void Fuser::planFeeds() {
   for (BlockArgument feed : entry.getArguments()) {
-    Value buffer = getSessionBuffer(Storage::Feed, feed.getArgNumber());
+    Value buffer = getSessionBuffer(Storage::Feed, feed.getArgNumber(), /*onGpu=*/false);
     host.setInsertionPointAfterValue(buffer);
     replaceLearntSizes(feed, [&](DimOp size) {
       return plan::FeedSizeOp::create(host, feed.getArgNumber(), size.getAxis());
     });
     Demand demand = takeDemand(feed);
+    if (plan::isOnGpu(entry) && !demand.empty())
+      plan::ReceiveOp::create(host, buffer);
     fulfilFromBuffer(feed, demand, buffer);
   }
 }

@@ -17,6 +17,9 @@ inline constexpr llvm::StringLiteral nameAttrName = "ingot.name";
 /// agree.
 inline constexpr llvm::StringLiteral dimNamesAttrName = "ingot.dim_names";
 
+/// On a function that only datasets call: its number among those, from 0, as an `i64`.
+inline constexpr llvm::StringLiteral hiddenAttrName = "ingot.hidden";
+
 /// On the module: the default random seed, an `i64`. Absent, it is 0.
 inline constexpr llvm::StringLiteral seedAttrName = "ingot.seed";
 

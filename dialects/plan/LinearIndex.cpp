@@ -65,10 +65,12 @@ KernelOp createKernel(DimBuilder &host, ArrayRef<Dim> extents) {
   return kernel;
 }
 
-Value createTemporary(DimBuilder &host) {
+Value createTemporary(DimBuilder &host, bool onGpu) {
   auto function = host.getInsertionBlock()->getParent()->getParentOfType<func::FuncOp>();
   auto start = OpBuilder::atBlockBegin(&function.front());
-  return BufferOp::create(start, host.getLoc(), Storage::Temporary, IntegerAttr());
+  auto buffer = BufferOp::create(start, host.getLoc(), Storage::Temporary, IntegerAttr());
+  setOnGpu(buffer, onGpu);
+  return buffer;
 }
 
 ReserveOp createReserve(DimBuilder &host, Value buffer, ArrayRef<Dim> shape, Type elementType) {

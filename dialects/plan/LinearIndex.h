@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dialects/ingot/DimBuilder.h"
-#include "dialects/plan/PlanOps.h"
+#include "dialects/plan/Placement.h"
 
 namespace ingot::plan {
 
@@ -41,7 +41,7 @@ void setExtents(LoopOp op, DimBuilder &host, llvm::ArrayRef<Dim> extents) {
 }
 
 /// A new temporary, declared at the start of the function around `host`.
-mlir::Value createTemporary(DimBuilder &host);
+mlir::Value createTemporary(DimBuilder &host, bool onGpu);
 ReserveOp createReserve(DimBuilder &host, mlir::Value buffer, llvm::ArrayRef<Dim> shape,
                         mlir::Type elementType);
 

@@ -278,3 +278,5 @@ def Plan_LaunchOp : Plan_Op<"launch", [MemoryEffects<[MemRead, MemWrite]>]> {
     attr-dict
   }];
 }
+
+include "dialects/plan/GpuOps.td"

@@ -64,9 +64,14 @@ def compile_program(
     return compile_file(path, folder / f"lib{name}.so", *flags)
 
 
-def load(source: Json, *flags: str, **options: Any) -> Session:
-    """Compiles a program, opens a session, and calls `init` if there is one without feeds."""
-    session = Session(compile_program(source, *flags), **options)
+def open_session(library: Path, **options: Any) -> Session:
+    """Also calls `init`, if there is one without feeds."""
+    session = Session(library, **options)
     if "init" in session.entries and not session.entries["init"]["feeds"]:
         session.run("init")
     return session
+
+
+def load(source: Json, *flags: str, **options: Any) -> Session:
+    """Compiles a program, and opens a session of it."""
+    return open_session(compile_program(source, *flags), **options)

@@ -5,6 +5,7 @@
 #include "compiler/control_flow/Passes.h"
 #include "compiler/gradients/Passes.h"
 #include "compiler/schedule/Passes.h"
+#include "compiler/schedule/gpu/Passes.h"
 #include "compiler/simplify/Passes.h"
 
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
@@ -15,6 +16,7 @@ int main(int argc, char **argv) {
   ingot::registerGradientsPasses();
   ingot::registerSimplifyPasses();
   ingot::registerSchedulePasses();
+  ingot::registerGpuSchedulePasses();
   ingot::registerCodegenPasses();
   mlir::registerPass([] { return mlir::createSCFToControlFlowPass(); });
 

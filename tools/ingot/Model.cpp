@@ -60,9 +60,9 @@ llvm::Error withLibrary(const CompileOptions &model,
     return kind.takeError();
   switch (kind->format) {
   case Format::Elf:
-    if (!model.entry.empty() || !model.freeze.empty())
+    if (!model.entry.empty() || !model.freeze.empty() || model.gpu)
       return wrongCommandLine("a library is compiled already, so --feed, --fetch, --execute, "
-                              "--signature and --freeze do not apply");
+                              "--signature, --freeze and --target do not apply");
     return useAndBlame(model.input);
   case Format::Text:
   case Format::Other:

@@ -18,6 +18,15 @@ Value HostBuilder::asInteger(Value value) {
   return value.getType().isIndex() ? arith::IndexCastOp::create(*this, getI64Type(), value) : value;
 }
 
+Value HostBuilder::widen(Value value) {
+  Type type = value.getType();
+  if (!type.isIntOrFloat() || type.getIntOrFloatBitWidth() == 64)
+    return value;
+  if (isa<FloatType>(type))
+    value = arith::BitcastOp::create(*this, getIntegerType(type.getIntOrFloatBitWidth()), value);
+  return arith::ExtUIOp::create(*this, getI64Type(), value);
+}
+
 SmallVector<Value> HostBuilder::getSizes(ArrayRef<int64_t> statics, ValueRange dynamics) {
   auto next = dynamics.begin();
   return llvm::map_to_vector(statics, [&](int64_t size) {
@@ -45,10 +54,11 @@ void HostBuilder::store(Value value, Value base, size_t bytes) {
   LLVM::StoreOp::create(*this, stored, offset(base, bytes));
 }
 
-Value HostBuilder::callRuntime(StringRef name, ValueRange arguments, bool canFail) {
+Value HostBuilder::callRuntime(StringRef name, ValueRange arguments, Type result) {
   auto function = symbols.lookup<LLVM::LLVMFuncOp>(name);
   if (!function) {
-    Type result = canFail ? Type(getI32Type()) : getType<LLVM::LLVMVoidType>();
+    if (!result)
+      result = getType<LLVM::LLVMVoidType>();
     OpBuilder detached(getContext());
     function = LLVM::LLVMFuncOp::create(
         detached, module.getLoc(), name,
@@ -115,18 +125,31 @@ Value HostBuilder::getSite() {
   });
 }
 
+void HostBuilder::shareWithRuntime(LLVM::GlobalOp global) {
+  global.setLinkage(LLVM::Linkage::External);
+  global.setVisibility_(LLVM::Visibility::Hidden);
+}
+
+LLVM::GlobalOp HostBuilder::declareExternal(StringRef name) {
+  LLVM::GlobalOp global = declareGlobal(name, LLVM::LLVMArrayType::get(getI8Type(), 0), {});
+  shareWithRuntime(global);
+  return global;
+}
+
+Value HostBuilder::getRawBytes(ElementsAttr data) {
+  return getShared(getArrayAttr(data), [&](const std::string &name) {
+    LLVM::GlobalOp bytes = declareExternal("ingot_" + name);
+    bytes->setDiscardableAttr(constantDataAttrName, data);
+    return bytes;
+  });
+}
+
 /// Constants can lie further from the code than an instruction reaches, so a pointer leads to each.
 /// LLVM is told that it may change, or it would use the address directly after all.
 Value HostBuilder::getConstantData(ElementsAttr data) {
   Value pointer = getShared(data, [&](const std::string &name) {
-    LLVM::GlobalOp bytes =
-        declareGlobal("ingot_" + name, LLVM::LLVMArrayType::get(getI8Type(), 0), {});
-    bytes.setLinkage(LLVM::Linkage::External);
-    bytes.setVisibility_(LLVM::Visibility::Hidden);
-    bytes->setDiscardableAttr(constantDataAttrName, data);
-    LLVM::GlobalOp global = defineStructure(name, getPointerType(), [&] {
-      return SmallVector<Value>{LLVM::AddressOfOp::create(*this, bytes)};
-    });
+    LLVM::GlobalOp global = defineStructure(name, getPointerType(),
+                                            [&] { return SmallVector<Value>{getRawBytes(data)}; });
     global.setConstant(false);
     global.setExternallyInitialized(true);
     return global;

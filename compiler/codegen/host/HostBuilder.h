@@ -17,6 +17,8 @@ public:
   mlir::Value integer(int64_t value, unsigned width = 64);
   /// An `index` as an `i64`; any other value as it is.
   mlir::Value asInteger(mlir::Value value);
+  /// The bits of a scalar, filled up to 8 bytes with zeros.
+  mlir::Value widen(mlir::Value value);
   /// The sizes of a mixed list, as `i64`.
   llvm::SmallVector<mlir::Value> getSizes(llvm::ArrayRef<int64_t> statics,
                                           mlir::ValueRange dynamics);
@@ -30,8 +32,8 @@ public:
   mlir::Value loadIndex(mlir::Value base, size_t bytes);
   void store(mlir::Value value, mlir::Value base, size_t bytes);
 
-  /// Calls a function of the runtime. Its result, if it `canFail`, is a status.
-  mlir::Value callRuntime(llvm::StringRef name, mlir::ValueRange arguments, bool canFail = false);
+  /// Calls a function of the runtime, which returns nothing unless there is a `result` type.
+  mlir::Value callRuntime(llvm::StringRef name, mlir::ValueRange arguments, mlir::Type result = {});
 
   mlir::Value getFunctionAddress(llvm::StringRef name);
 
@@ -40,6 +42,14 @@ public:
   /// The `IngotSite` of the present location.
   mlir::Value getSite();
   mlir::Value getConstantData(mlir::ElementsAttr data);
+  /// The same for a member of a structure, which reaches any distance.
+  mlir::Value getRawBytes(mlir::ElementsAttr data);
+
+  /// Data that the linker finds elsewhere in the library.
+  mlir::LLVM::GlobalOp declareExternal(llvm::StringRef name);
+
+  /// Makes `global` known to the rest of the library, and to nothing else.
+  static void shareWithRuntime(mlir::LLVM::GlobalOp global);
 
   /// A constant structure of the values that `makeMembers` builds, which have those `types`.
   mlir::LLVM::GlobalOp

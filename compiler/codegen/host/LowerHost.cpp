@@ -1,9 +1,8 @@
-// Makes each entry an `IngotEntry`: native code that calls the runtime and returns a status.
+// Lowers the steps that every library has, and defines `ingot_code`.
 
 #include "compiler/codegen/Passes.h"
-#include "compiler/codegen/host/HostBuilder.h"
-#include "dialects/plan/PlanOps.h"
-#include "runtime/Interface.h"
+#include "compiler/codegen/host/EntryLowering.h"
+#include "runtime/gpu/Interface.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
@@ -31,96 +30,52 @@ static IngotElementType describeElement(Type type) {
   return {type.isUnsignedInteger() ? IngotUnsigned : IngotSigned, bits};
 }
 
-namespace {
-
-class EntryLowering {
-public:
-  EntryLowering(HostBuilder &b, func::FuncOp entry, IngotCode &totals)
-      : b(b), entry(entry), totals(totals) {}
-  void run();
-
-private:
-  void lower(plan::AddressOp op) { op.replaceAllUsesWith(getData(op.getBuffer())); }
-  void lower(plan::FeedSizeOp op);
-  void lower(plan::FetchSizesOp op);
-  void lower(plan::IsInitializedOp op);
-  void lower(plan::CommitOp op);
-  void lower(plan::ReserveOp op);
-  void lower(plan::MoveOp op);
-  void lower(plan::PollOp op);
-  void lower(plan::LaunchOp op);
-  void lower(plan::CallOp op);
-  void lower(CheckOp op);
-  void lower(func::ReturnOp op) { func::ReturnOp::create(b, b.integer(IngotOk, 32)); }
-
-  Value getFeed(int64_t number);
-  Value getHome(Value buffer);
-  Value getBuffer(Value buffer);
-  void declareLocals(ArrayRef<Operation *> steps);
-  Value getData(Value buffer);
-  Value allocate(size_t bytes);
-  template <typename Structure>
-  void describeType(Value structure, size_t rank, Type element);
-  Value describeTensors(ValueRange values);
-  /// Leaves the builder where a failure is handled, which must end with `leave`.
-  void branchOnFailure(Value succeeded);
-  /// Leaves the builder in a block that runs only if `condition` does not hold.
-  void branchUnless(Value condition);
-  void leave(Value status);
-  void requireOk(Value status);
-  void pollSoon();
-
-  HostBuilder &b;
-  func::FuncOp entry;
-  IngotCode &totals;
-  Value call;
-  /// Stack memory for the arguments of one step at a time.
-  LLVM::AllocaOp frame;
-  size_t frameUsed = 0, frameSize = 0;
-  /// For each slot that is moved, a local that says which of the session's buffers it has now. Each
-  /// call starts from the same ones, so equal calls need equal capacities.
-  DenseMap<uint64_t, Value> movedSlots;
-  /// If there are loops, a local that counts the rounds until the next poll.
-  Value countdown;
-  /// Takes a status and a site.
-  Block *failure = nullptr;
-};
-
 Value EntryLowering::getFeed(int64_t number) {
   return b.offset(b.loadPointer(call, offsetof(IngotCall, feeds)), number * sizeof(IngotTensor));
 }
-
-uint64_t getNumber(Value buffer) { return *buffer.getDefiningOp<plan::BufferOp>().getNumber(); }
 
 /// The `IngotBuffer` of a buffer that can be written.
 Value EntryLowering::getBuffer(Value buffer) {
   bool isTemporary =
       buffer.getDefiningOp<plan::BufferOp>().getStorage() == plan::Storage::Temporary;
-  Value local = isTemporary ? movedSlots.lookup(getNumber(buffer)) : Value();
+  Value local = isTemporary ? movedSlots.lookup(getSlot(buffer)) : Value();
   return local ? b.loadPointer(local, 0) : getHome(buffer);
 }
 
 /// The one that it has when a call starts.
 Value EntryLowering::getHome(Value buffer) {
   auto op = buffer.getDefiningOp<plan::BufferOp>();
-  auto number = static_cast<int64_t>(*op.getNumber());
-  size_t table = offsetof(IngotCall, temporaries);
-  if (op.getStorage() == plan::Storage::Variable)
-    table = offsetof(IngotCall, variables);
-  else if (op.getStorage() == plan::Storage::Fetch)
-    table = offsetof(IngotCall, fetches);
-  else
-    totals.temporaryCount = std::max(totals.temporaryCount, number + 1);
-  return b.offset(b.loadPointer(call, table), number * sizeof(IngotBuffer));
+  int64_t number = getNumber(buffer);
+  bool onGpu = plan::isOnGpu(buffer);
+  auto pick = [&](size_t hostTable, size_t gpuTable) {
+    return onGpu ? b.loadPointer(gpuCall, gpuTable) : b.loadPointer(call, hostTable);
+  };
+  Value table;
+  if (op.getStorage() == plan::Storage::Variable) {
+    table = b.loadPointer(call, offsetof(IngotCall, variables));
+  } else if (op.getStorage() == plan::Storage::Fetch) {
+    table = pick(offsetof(IngotCall, fetches), offsetof(IngotGpuCall, fetches));
+  } else {
+    table = pick(offsetof(IngotCall, temporaries), offsetof(IngotGpuCall, temporaries));
+    int64_t &count = onGpu ? gpuCode.temporaryCount : totals.temporaryCount;
+    count = std::max(count, number + 1);
+  }
+  return b.offset(table, number * sizeof(IngotBuffer));
 }
 
 Value EntryLowering::getData(Value buffer) {
+  bool onGpu = plan::isOnGpu(buffer);
+  auto lookUp = [&](size_t table, int64_t number) {
+    return b.loadPointer(b.loadPointer(gpuCall, table), number * sizeof(void *));
+  };
   if (auto constant = buffer.getDefiningOp<plan::ConstantOp>())
-    return b.getConstantData(constant.getValue());
-  auto op = buffer.getDefiningOp<plan::BufferOp>();
-  if (op.getStorage() == plan::Storage::Feed)
-    return b.loadPointer(getFeed(op.getNumberAttr().getInt()), offsetof(IngotTensor, data));
-  return b.loadPointer(getBuffer(buffer), offsetof(IngotBuffer, data));
+    return onGpu
+               ? lookUp(offsetof(IngotGpuCall, constants), gpuCode.addConstant(constant.getValue()))
+               : b.getConstantData(constant.getValue());
+  if (buffer.getDefiningOp<plan::BufferOp>().getStorage() != plan::Storage::Feed)
+    return b.loadPointer(getBuffer(buffer), offsetof(IngotBuffer, data));
+  return onGpu ? lookUp(offsetof(IngotGpuCall, feeds), getNumber(buffer))
+               : b.loadPointer(getFeed(getNumber(buffer)), offsetof(IngotTensor, data));
 }
 
 Value EntryLowering::allocate(size_t bytes) {
@@ -217,34 +172,42 @@ void EntryLowering::lower(plan::IsInitializedOp op) {
 }
 
 void EntryLowering::lower(plan::CommitOp op) {
+  if (hasGuards)
+    return commitUnlessGuardFails(op);
   Value flags = b.loadPointer(call, offsetof(IngotCall, initialized));
   for (int64_t variable : op.getVariables())
     b.store(b.integer(1, 8), flags, variable);
 }
 
-void EntryLowering::lower(plan::ReserveOp op) {
-  // A product that overflows sticks at -1, which the runtime refuses; a later 0 still gives 0.
-  Value bytes = b.integer(plan::getElementBytes(op.getElementType()));
-  for (Value size : b.getSizes(op.getStaticSizes(), op.getSizes())) {
+/// A product that overflows sticks at -1, which the runtime refuses; a later 0 still gives 0.
+Value EntryLowering::countBytes(ArrayRef<int64_t> statics, ValueRange sizes, Type element) {
+  Value bytes = b.integer(plan::getElementBytes(element));
+  for (Value size : b.getSizes(statics, sizes)) {
     auto product = arith::MulUIExtendedOp::create(b, bytes, size);
     Value fits =
         arith::CmpIOp::create(b, arith::CmpIPredicate::eq, product.getHigh(), b.integer(0));
     bytes = arith::SelectOp::create(b, fits, product.getLow(), b.integer(-1));
   }
+  return bytes;
+}
+
+void EntryLowering::lower(plan::ReserveOp op) {
+  Value bytes = countBytes(op.getStaticSizes(), op.getSizes(), op.getElementType());
   Value buffer = getBuffer(op.getBuffer());
   // Loops poll by themselves, so there a call is worth avoiding, unless the tensor dwarfs it.
   if (op.getKeeping() || (countdown && plan::estimate(product(op.getShape())) <= smallTensor)) {
     Value capacity = b.load(b.getI64Type(), buffer, offsetof(IngotBuffer, capacity));
     branchUnless(arith::CmpIOp::create(b, arith::CmpIPredicate::ule, bytes, capacity));
   }
-  requireOk(b.callRuntime(op.getKeeping() ? "ingot_grow" : "ingot_reserve", {call, buffer, bytes},
-                          /*canFail=*/true));
+  std::string function = plan::isOnGpu(op.getBuffer()) ? "ingot_gpu_" : "ingot_";
+  function += op.getKeeping() ? "grow" : "reserve";
+  requireOk(b.callRuntime(function, {call, buffer, bytes}, b.getI32Type()));
 }
 
 void EntryLowering::lower(plan::MoveOp op) {
   Value source = getBuffer(op.getSource());
-  b.store(getBuffer(op.getTarget()), movedSlots.at(getNumber(op.getSource())), 0);
-  b.store(source, movedSlots.at(getNumber(op.getTarget())), 0);
+  b.store(getBuffer(op.getTarget()), movedSlots.at(getSlot(op.getSource())), 0);
+  b.store(source, movedSlots.at(getSlot(op.getTarget())), 0);
 }
 
 void EntryLowering::lower(plan::PollOp op) {
@@ -252,7 +215,7 @@ void EntryLowering::lower(plan::PollOp op) {
   b.store(left, countdown, 0);
   branchUnless(arith::CmpIOp::create(b, arith::CmpIPredicate::ne, left, b.integer(0)));
   b.store(b.integer(roundsPerPoll), countdown, 0);
-  requireOk(b.callRuntime("ingot_poll", call, /*canFail=*/true));
+  requireOk(b.callRuntime("ingot_poll", call, b.getI32Type()));
 }
 
 void EntryLowering::lower(plan::LaunchOp op) {
@@ -286,7 +249,7 @@ void EntryLowering::lower(plan::CallOp op) {
                           {call, b.integer(resource, 32), inputs,
                            b.integer(std::ssize(op.getInputs()), 32), results,
                            b.integer(std::ssize(op.getOutputs()), 32)},
-                          /*canFail=*/true));
+                          b.getI32Type()));
   b.setInsertionPoint(op);
   pollSoon();
   for (auto [size, address] : llvm::zip_equal(op.getSizes(), sizeAddresses))
@@ -311,8 +274,8 @@ void EntryLowering::declareLocals(ArrayRef<Operation *> steps) {
       countdown = declare(b.integer(roundsPerPoll));
     if (auto move = dyn_cast<plan::MoveOp>(step))
       for (Value buffer : {move.getSource(), move.getTarget()})
-        if (!movedSlots.contains(getNumber(buffer)))
-          movedSlots[getNumber(buffer)] = declare(getHome(buffer));
+        if (!movedSlots.contains(getSlot(buffer)))
+          movedSlots[getSlot(buffer)] = declare(getHome(buffer));
   }
 }
 
@@ -329,6 +292,9 @@ void EntryLowering::run() {
   b.setInsertionPointToStart(&entry.front());
   frame =
       LLVM::AllocaOp::create(b, b.getPointerType(), b.getI8Type(), b.integer(0), alignof(int64_t));
+  if (plan::isOnGpu(entry))
+    gpuCall = b.callRuntime("ingot_gpu_call", call, b.getPointerType());
+  hasGuards = llvm::any_of(steps, llvm::IsaPred<plan::DeferOp>);
   declareLocals(steps);
   failure = b.createBlock(&entry.getBody(), entry.end(), {b.getI32Type(), b.getPointerType()},
                           {entry.getLoc(), entry.getLoc()});
@@ -343,7 +309,10 @@ void EntryLowering::run() {
     llvm::TypeSwitch<Operation *>(step)
         .Case<plan::AddressOp, plan::FeedSizeOp, plan::FetchSizesOp, plan::IsInitializedOp,
               plan::CommitOp, plan::ReserveOp, plan::MoveOp, plan::PollOp, plan::LaunchOp,
-              plan::CallOp, CheckOp, func::ReturnOp>([&](auto op) { lower(op); });
+              plan::CallOp, CheckOp, func::ReturnOp>([&](auto op) { lower(op); })
+        .Case<plan::UploadOp, plan::DownloadOp, plan::ReceiveOp, plan::DeliverOp, plan::WaitOp,
+              plan::RememberOp, plan::ErrorRecordOp, plan::DeferOp, plan::GpuLaunchOp>(
+            [&](auto op) { lower(op); });
     step->erase();
   }
   // The conversion to LLVM passes over a block that nothing reaches.
@@ -357,7 +326,10 @@ void EntryLowering::run() {
     entry->setAttr("passthrough", b.getStrArrayAttr({"noinline", "optnone"}));
 }
 
+namespace {
+
 struct LowerHostPass : impl::LowerHostBase<LowerHostPass> {
+  using Base::Base;
   void runOnOperation() override {
     // The user's names must not meet those of the runtime or of libm.
     SmallVector<func::FuncOp> entries;
@@ -370,8 +342,11 @@ struct LowerHostPass : impl::LowerHostBase<LowerHostPass> {
 
     HostBuilder b(getOperation());
     IngotCode totals{};
+    GpuCode gpuCode;
     for (func::FuncOp entry : entries)
-      EntryLowering(b, entry, totals).run();
+      EntryLowering(b, entry, totals, gpuCode).run();
+    if (getOperation()->hasAttr(plan::ptxAttrName))
+      gpuCode.define(b, getOperation(), architecture);
 
     Type pointer = b.getPointerType();
     LLVM::GlobalOp table =
@@ -386,8 +361,7 @@ struct LowerHostPass : impl::LowerHostBase<LowerHostPass> {
                                     b.integer(totals.temporaryCount),
                                     b.integer(totals.scratchBytes)};
         });
-    code.setLinkage(LLVM::Linkage::External);
-    code.setVisibility_(LLVM::Visibility::Hidden);
+    HostBuilder::shareWithRuntime(code);
   }
 };
 

@@ -79,9 +79,6 @@ struct Iterator {
 /// The kind of an iterator's resource, if sessions share it.
 inline constexpr llvm::StringLiteral iteratorKind = "iterator";
 
-/// On a function that only datasets call: its number among those, from 0, as an `i64`.
-inline constexpr llvm::StringLiteral hiddenAttrName = "ingot.hidden";
-
 // The config of a resource.
 std::string getConfig(const Dataset &dataset);
 std::string getConfig(const Iterator &iterator);

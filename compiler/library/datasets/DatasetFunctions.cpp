@@ -3,6 +3,8 @@
 #include "compiler/library/Types.h"
 #include "compiler/read/ProgramError.h"
 
+#include "dialects/ingot/Entry.h"
+
 using namespace mlir;
 
 namespace ingot {

@@ -1,0 +1,34 @@
+// Collects what the entries of a library need on the GPU, and defines `ingot_gpu_code`.
+#pragma once
+
+#include "compiler/codegen/host/HostBuilder.h"
+#include "dialects/plan/Placement.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace ingot {
+
+class GpuCode {
+public:
+  // These give a number in the runtime's tables, the same one for the same thing.
+  int64_t addKernel(plan::GpuLaunchOp launch);
+  int64_t addConstant(mlir::ElementsAttr data);
+
+  /// Takes the PTX and the variables' sides from `module`.
+  void define(HostBuilder &b, mlir::ModuleOp module, int64_t architecture) const;
+
+  int64_t temporaryCount = 0;
+
+private:
+  struct Kernel {
+    int64_t number, threads, sharedBytes, argumentCount;
+  };
+
+  mlir::LLVM::GlobalOp defineKernels(HostBuilder &b) const;
+  mlir::LLVM::GlobalOp defineConstants(HostBuilder &b) const;
+
+  llvm::MapVector<mlir::StringAttr, Kernel> kernels;
+  llvm::MapVector<mlir::ElementsAttr, int64_t> constants;
+};
+
+} // namespace ingot

@@ -1,0 +1,18 @@
+ingot_passes(GpuSchedule)
+ingot_library(IngotGpuSchedule MLIR
+  SOURCES
+    Devices.cpp
+    FormLaunches.cpp
+    GatherOverlaps.cpp
+    GpuRoutines.cpp
+    Guards.cpp
+    NarrowFactors.cpp
+    Place.cpp
+    ProtectHost.cpp
+    RewriteForGpu.cpp
+    Rows.cpp
+    Sides.cpp
+    SplitScatters.cpp
+    TransposedConvolution.cpp
+  LINK IngotGradients IngotSchedule)
+add_dependencies(IngotGpuSchedule IngotGpuSchedulePasses)

@@ -1,0 +1,114 @@
+// The ops of a plan that uses a GPU. Work for it is queued in order, and the host runs ahead.
+// Placement.h says how ops and buffers are marked as the GPU's.
+
+defvar hasEffects = MemoryEffects<[MemRead, MemWrite]>;
+
+//===--- Transfers -------------------------------------------------------------------------===//
+
+def Plan_MirrorOp : Plan_Op<"mirror", [Pure, Plan_Sized]> {
+  let summary = "before fusion: a tensor of the host on the GPU, or the other way round";
+  let arguments = (ins AnyRankedTensor:$input, Variadic<Index>:$sizes);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = [{
+    $input (` ` `[` $sizes^ `]`)? attr-dict `:` type($input) `->` type($result)
+  }];
+}
+
+def Plan_UploadOp : Plan_TransferOp<"upload", "copies a tensor from the host to the GPU">;
+def Plan_DownloadOp : Plan_TransferOp<"download",
+    "copies a tensor from the GPU to the host, which has it after the next `wait`">;
+
+def Plan_ReceiveOp : Plan_Op<"receive", [hasEffects]> {
+  let summary = "brings a feed to the side of `buffer`, unless the caller has it there";
+  let arguments = (ins Plan_Buffer:$buffer);
+  let assemblyFormat = "$buffer attr-dict";
+}
+
+def Plan_DeliverOp : Plan_Op<"deliver", [hasEffects]> {
+  let summary = "takes a fetch to the side where the caller wants it, unless it is there";
+  let arguments = !con((ins Plan_Buffer:$buffer), sizesArguments, (ins TypeAttr:$elementType));
+  let assemblyFormat = !strconcat("$buffer ", sizesSyntax, " attr-dict `:` $elementType");
+  let extraClassDeclaration = sizesMethods;
+}
+
+def Plan_WaitOp : Plan_Op<"wait", [hasEffects]> {
+  let summary = "waits for any downloads and guards before it, and fails if a guard has";
+  let assemblyFormat = "attr-dict";
+}
+
+//===--- Checks that the host does not wait for --------------------------------------------===//
+
+def Plan_GuardOp : Plan_Op<"guard", [RecursiveMemoryEffects, NoTerminator, SingleBlock]> {
+  let summary = "a branch on the GPU that ends the call";
+  let description = [{
+    The body runs if `failed` holds and no guard before it has failed. It computes the values of a
+    message, and ends with an `ingot.check` that fails. The host goes on meanwhile, and learns of it
+    at a `wait` or at the end of the call. No later kernel stores to a variable, and the runtime
+    undoes what the host has changed since.
+
+    Once launches are formed, the guard is in a chain of one row, and holds only kernels and the check.
+  }];
+  let arguments = (ins 0DTensorOf<[I1]>:$failed);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "$failed attr-dict-with-keyword `:` type($failed) $body";
+  let extraClassDeclaration = [{
+    ::mlir::Block &getBlock() { return getBody().front(); }
+    CheckOp getCheck() { return ::llvm::cast<CheckOp>(getBlock().back()); }
+  }];
+}
+
+def Plan_RememberOp : Plan_Op<"remember", [hasEffects]> {
+  let summary = "comes before the host changes a variable of its own, so that a guard can undo that";
+  let arguments = (ins I64Attr:$variable);
+  let assemblyFormat = "$variable attr-dict";
+}
+
+//===--- Kernels that share a launch -------------------------------------------------------===//
+
+def Plan_ChainOp : Plan_Op<"chain", [RecursiveMemoryEffects, NoTerminator, SingleBlock]> {
+  let summary = "kernels and guards that each block of threads runs in turn, on its own rows";
+  let description = [{
+    The points of each kernel, in row-major order, fall into `rows` equal parts. A row needs nothing
+    that another row writes, so a barrier in each block is enough between two kernels. That fuses a
+    softmax or a normalization; with one row, it fuses any kernels that are small enough for a block.
+    None of the kernels has ordered loops or is tiled as a contraction, except within a guard.
+  }];
+  let arguments = (ins Index:$rows);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "$rows attr-dict-with-keyword $body";
+  let extraClassDeclaration = [{ ::mlir::Block &getBlock() { return getBody().front(); } }];
+}
+
+def Plan_GroupOp : Plan_Op<"group", [RecursiveMemoryEffects, NoTerminator, SingleBlock]> {
+  let summary = "independent kernels and chains that run side by side, each on some of the blocks";
+  let description = [{ None of the kernels has ordered loops or is tiled as a contraction. }];
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "attr-dict-with-keyword $body";
+  let extraClassDeclaration = [{ ::mlir::Block &getBlock() { return getBody().front(); } }];
+}
+
+//===--- Kernels once they are code --------------------------------------------------------===//
+
+def Plan_ErrorRecordOp : Plan_Op<"error_record", [MemoryEffects<[MemRead]>]> {
+  let summary = "the device address of the call's `IngotGpuErrorRecord`";
+  let results = (outs Plan_Pointer:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Plan_DeferOp : Plan_Op<"defer", [hasEffects]> {
+  let summary = "the host's part of a guard, before its launch: gives its number for the record";
+  let arguments = (ins I32Attr:$status, StrAttr:$message,
+                       Variadic<AnyTypeOf<[Index, AnyRankedTensor]>>:$values);
+  let results = (outs I64:$number);
+  let assemblyFormat = "$status $message (`(` $values^ `:` type($values) `)`)? attr-dict";
+}
+
+def Plan_GpuLaunchOp : Plan_Op<"gpu_launch", [hasEffects]> {
+  let summary = "queues a kernel of the PTX on a line of blocks, which may be empty";
+  let arguments = (ins StrAttr:$kernel, Index:$blocks, I64Attr:$threads, I64Attr:$sharedBytes,
+                       Variadic<AnyType>:$arguments);
+  let assemblyFormat = [{
+    $kernel `blocks` $blocks `threads` $threads `shared` $sharedBytes
+    (`(` $arguments^ `:` type($arguments) `)`)? attr-dict
+  }];
+}

@@ -1,0 +1,113 @@
+"""Runs conformance cases on the stand-in driver, and shows that their tensor work ran in kernels.
+
+    PYTHONPATH=test python3 test/cuda/conformance.py ../shared/conformance basics ops/Conv2D [--every 5]
+
+Beside the case's own answers, it requires that the host does no arithmetic on float tensors, that a
+case which has such arithmetic launches kernels, and that `ptxas` accepts them.
+"""
+
+import argparse
+import collections
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import gpu
+from harness.compiler import INGOT, run_ingot
+
+FUNCTION = re.compile(r"^  func\.func ([^\n]*)\n(.*?)^  }", re.MULTILINE | re.DOTALL)
+KERNEL = re.compile(r"^( +)plan\.kernel (\[[^\n]*)\n(.*?)^\1}", re.MULTILINE | re.DOTALL)
+FLOAT_ARITHMETIC = re.compile(r"= ingot\.(?!constant)[^\n]* (b?f16|f32|f64)$", re.MULTILINE)
+
+
+class Failure(Exception):
+    pass
+
+
+def count_float_kernels(case: Path) -> collections.Counter[str]:
+    """The kernels of entries that compute on more than one float, by the side that runs them."""
+    plan = run_ingot("compile", "program.json", "--target", "cuda", "--emit", "plan", cwd=case)
+    counts: collections.Counter[str] = collections.Counter()
+    for heading, body in FUNCTION.findall(plan.stdout):
+        if "ingot.hidden" in heading:
+            continue
+        for _, loops, ops in KERNEL.findall(body):
+            has_loops = not loops.startswith("[]") or "plan.reduce" in ops
+            if has_loops and FLOAT_ARITHMETIC.search(ops):
+                counts["gpu" if "plan.gpu" in loops else "host"] += 1
+    return counts
+
+
+def places_on_a_cpu(case: Path) -> bool:
+    sources = [case / "program.json", *case.glob("graph.*")]
+    return any(b"cpu:" in file.read_bytes().lower() for file in sources)
+
+
+def has_answers(case: Path) -> bool:
+    calls = json.loads((case / "calls.json").read_text()).get("calls", [])
+    return any("outputs" in call for call in calls)
+
+
+def run_case(case: Path, options: argparse.Namespace) -> collections.Counter[str]:
+    """Returns the number of the stand-in's events of each kind."""
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "log")
+        log.touch()
+        command = [sys.executable, options.suites / "check.py", "--ingot", INGOT, case]
+        command += ["--flags=--target cuda", "--jobs=1"]
+        environment = gpu.environment(log=log, dump=folder)
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise Failure(done.stdout + done.stderr)
+        for module in Path(folder).glob("*.ptx") if options.ptxas else ():
+            for architecture in gpu.ARCHITECTURES:
+                gpu.assemble(module.read_bytes(), architecture)
+        events = collections.Counter(json.loads(line)["event"] for line in log.open())
+
+    kernels = count_float_kernels(case)
+    if kernels["host"] and not places_on_a_cpu(case):
+        raise Failure(f"the host runs {kernels['host']} kernels on float tensors")
+    if kernels["gpu"] and has_answers(case) and not events["launch"]:
+        raise Failure("nothing was launched")
+    if events["error"] or events["leak"]:
+        raise Failure(f"the stand-in reports {events['error']} errors and {events['leak']} leaks")
+    return events
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", type=lambda path: Path(path).resolve(), help="has check.py")
+    parser.add_argument("names", nargs="+", help="suites or cases")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="only each Nth case")
+    parser.add_argument("--ptxas", action="store_true", help="assemble each case's kernels")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+    if not gpu.STAND_IN.is_file():
+        print("skipping the cases for a GPU: the stand-in driver needs the CUDA toolkit")
+        return 0
+
+    def attempt(case: Path) -> collections.Counter[str]:
+        try:
+            return run_case(case, options) + collections.Counter(["passed"])
+        except (Failure, AssertionError) as failure:
+            print(f"{case.parent.name}/{case.name}: {failure}", flush=True)
+            return collections.Counter(["failed"])
+
+    files = (sorted((options.suites / name).rglob("calls.json")) for name in options.names)
+    cases = [file.parent for found in files for file in found][:: options.every]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        totals = sum(pool.map(attempt, cases), collections.Counter[str]())
+    print(
+        f"{totals['passed']} passed and {totals['failed']} failed, with {totals['launch']} launches,"
+        f" {totals['copy']} copies and {totals['synchronize']} synchronizations"
+    )
+    return 1 if totals["failed"] or not cases else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
