@@ -2,6 +2,8 @@
 
 #include "dialects/plan/PlanOps.h"
 
+#include "dialects/plan/Estimates.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -31,10 +33,12 @@ bool hasIndependentInnerLoop(KernelOp kernel) {
   return loops > (kernel.getOrdered() ? kernel.getOrdered()->back() : 0);
 }
 
-double estimate(const Dim &dim) {
+double estimate(const Dim &dim) { return estimate(dim, typicalSize); }
+
+double estimate(const Dim &dim, double size) {
   auto sum = static_cast<double>(dim.getConstantTerm());
   for (const Dim::Term &term : dim.getTerms())
-    sum += static_cast<double>(term.coefficient) * std::pow(typicalSize, term.factors.size());
+    sum += static_cast<double>(term.coefficient) * std::pow(size, term.factors.size());
   return dim.isConstant() ? sum : std::max(sum, 1.0);
 }
 

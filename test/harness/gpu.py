@@ -73,10 +73,16 @@ def modules_of(library: Path) -> list[bytes]:
     return re.findall(rb"\.version \d+\.\d+\n\.target sm_[^\0]*", library.read_bytes())
 
 
-def spilled_bytes(library: Path) -> int:
-    """How much its kernels spill, on all architectures together."""
-    reports = [assemble(ptx, target) for ptx in modules_of(library) for target in ARCHITECTURES]
-    return sum(int(count) for count in re.findall(r"(\d+) bytes spill stores", "".join(reports)))
+def spilling_products(library: Path) -> set[str]:
+    """The tiled kernels, which set their own limit on registers, that spill on any architecture."""
+    spilling = set()
+    for ptx in modules_of(library):
+        tiled = re.findall(r"\.entry (\w+)\([^{]*\.minnctapersm", ptx.decode())
+        reports = "".join(assemble(ptx, architecture) for architecture in ARCHITECTURES)
+        spills = re.findall(r"properties for (\w+)\n.* (\d+) bytes spill stores", reports)
+        assert set(tiled) <= {name for name, _ in spills}
+        spilling |= {name for name, count in spills if name in tiled and count != "0"}
+    return spilling
 
 
 def compile_program(source: Json, *flags: str) -> Path:
