@@ -2,10 +2,12 @@
 //   =>  kernel [parts, m] { partial[p, i] = reduce [k / parts] of k {...} }
 //       kernel [m] { r = reduce [parts] { partial[p, i] }; epilogue(r) }
 //
-// Reductions that look for a position stay whole.
+// A search for a position also keeps each part's best value. Those then tell which part has won.
 
 #include "compiler/schedule/Passes.h"
-#include "dialects/plan/Contraction.h"
+#include "compiler/schedule/SplitPolicy.h"
+#include "dialects/ingot/TensorBuilder.h"
+#include "dialects/plan/Placement.h"
 
 using namespace mlir;
 
@@ -16,105 +18,157 @@ namespace ingot {
 
 using plan::LinearIndex;
 
-/// With this many results, threads have enough to share as it is.
-constexpr int64_t manyResults = 1024;
-constexpr int64_t manyContractionResults = int64_t{1} << 16;
-
-/// The terms in one part, counted over all results: enough to be worth a task.
-constexpr int64_t termsPerPart = int64_t{1} << 15;
-constexpr int64_t productsPerPart = int64_t{1} << 22;
-
-/// The terms that one result gets from a part, at least: enough that partial results cost little.
-constexpr int64_t minTermsPerResult = 256;
-constexpr int64_t minProductsPerResult = 768;
-
-/// The terms that each result should get from one part, or nothing if the kernel stays whole.
-static std::optional<int64_t> chooseTermsPerResult(plan::KernelOp kernel, plan::ReduceOp reduce) {
-  auto findsPosition = [](int32_t kind) { return plan::findsPosition(plan::Reduction(kind)); };
-  if (kernel.getOrdered() || reduce.getStaticExtents().empty() ||
-      llvm::any_of(reduce.getKinds(), findsPosition))
-    return std::nullopt;
-
-  int64_t results = product(kernel.getExtentDims()).getConstantOr(INT64_MAX);
-  int64_t terms = 0;
-  if (plan::Contraction::match(kernel)) {
-    if (results > manyContractionResults)
-      return std::nullopt;
-    terms = std::max(productsPerPart / results, minProductsPerResult);
-  } else {
-    terms =
-        results > manyResults ? termsPerPart : std::max(termsPerPart / results, minTermsPerResult);
-  }
-  if (product(reduce.getExtentDims()).getConstantOr(INT64_MAX) < 2 * terms)
-    return std::nullopt;
-  return terms;
-}
-
-/// Moves the body of `reduce` into a new kernel that fills `partials`.
-static void createPartsKernel(DimBuilder &host, plan::ReduceOp reduce, ArrayRef<Dim> partialShape,
-                              const Dim &roundsPerPart, ValueRange partials) {
-  Operation *whole = reduce->getParentOp();
-  plan::KernelOp kernel = plan::createKernel(host, partialShape);
-  kernel->setDiscardableAttrs(whole->getDiscardableAttrDictionary());
-  DimBuilder before(host.getLoc(), kernel);
-
-  auto b = ImplicitLocOpBuilder::atBlockBegin(reduce.getLoc(), &kernel.getBlock());
-  auto part = cast<plan::ReduceOp>(b.cloneWithoutRegions(*reduce));
-  part.getBody().takeBody(reduce.getBody());
-  Shape extents = part.getExtentDims();
-  part.getTotalMutable().assign(before.materialize(extents.front()));
-  extents.front() = roundsPerPart;
-  plan::setExtents(part, before, extents);
-
-  size_t firstReduced = partialShape.size() - 1;
-  for (auto op : part.getBlock().getOps<plan::IndexOp>()) {
-    LinearIndex index = LinearIndex::of(op);
-    index.strides.insert(index.strides.begin(), index.strides[firstReduced] * roundsPerPart);
-    plan::setIndex(op, before, index);
-  }
-  Value position = plan::createIndex(b, before, {0, getStrides(partialShape)});
-  for (auto [value, partial] : llvm::zip_equal(part.getValues(), partials))
-    plan::StoreOp::create(b, value, partial, position);
-}
-
-static void split(plan::KernelOp kernel, plan::ReduceOp reduce, int64_t termsPerResult) {
-  DimBuilder host(kernel.getLoc(), kernel);
-  Shape reduced = reduce.getExtentDims();
-  Dim roundsPerPart = host.ceilDiv(termsPerResult, product(ArrayRef(reduced).drop_front()));
-  Dim parts = host.ceilDiv(reduced.front(), roundsPerPart);
-  Shape partialShape = kernel.getExtentDims();
-  partialShape.insert(partialShape.begin(), parts);
-
-  SmallVector<Value> partials;
-  for (Type type : reduce.getResultTypes()) {
-    partials.push_back(plan::createTemporary(host));
-    plan::createReserve(host, partials.back(), partialShape, type);
-  }
-  createPartsKernel(host, reduce, partialShape, roundsPerPart, partials);
-
-  plan::setExtents(reduce, host, parts);
-  ImplicitLocOpBuilder b(reduce.getLoc(), reduce);
-  b.createBlock(&reduce.getBody());
-  Shape strides = getStrides(partialShape);
-  std::rotate(strides.begin(), strides.begin() + 1, strides.end());
-  Value position = plan::createIndex(b, host, {0, strides});
-  SmallVector<Value> terms;
-  for (auto [type, partial] : llvm::zip_equal(reduce.getResultTypes(), partials))
-    terms.push_back(plan::LoadOp::create(b, type, partial, position));
-  plan::YieldOp::create(b, terms);
-}
-
 namespace {
+
+class Splitter {
+public:
+  Splitter(DimBuilder &host, plan::KernelOp kernel, const Cut &cut);
+  void split();
+
+private:
+  SmallVector<int32_t> addBestValues();
+  void createPartsKernel(ArrayRef<int32_t> kinds, TypeRange types);
+  LinearIndex moveIntoPart(LinearIndex index) const;
+  void combineParts(TypeRange types);
+  void findWholePosition(Value winner, Value positions);
+
+  DimBuilder &host;
+  plan::KernelOp kernel;
+  plan::ReduceOp reduce;
+  Cut cut;
+  Shape results, reduced;
+  /// The parts of the loop that is cut, the loops around that, and the results.
+  Shape partialShape;
+  /// A buffer for each result of the reduction, and then for each best value.
+  SmallVector<Value> partials;
+};
 
 struct SplitReductionsPass : impl::SplitReductionsBase<SplitReductionsPass> {
   void runOnOperation() override {
     getOperation().walk([](plan::KernelOp kernel) {
-      if (plan::ReduceOp reduce = plan::getReduction(kernel))
-        if (std::optional<int64_t> terms = chooseTermsPerResult(kernel, reduce))
-          split(kernel, reduce, *terms);
+      DimBuilder host(kernel.getLoc(), kernel);
+      if (std::optional<Cut> cut = chooseCut(host, kernel))
+        Splitter(host, kernel, *cut).split();
     });
   }
 };
 
 } // namespace
+
+Splitter::Splitter(DimBuilder &host, plan::KernelOp kernel, const Cut &cut)
+    : host(host), kernel(kernel), reduce(plan::getReduction(kernel)), cut(cut),
+      results(kernel.getExtentDims()), reduced(reduce.getExtentDims()) {}
+
+void Splitter::split() {
+  SmallVector<int32_t> kinds = addBestValues();
+  SmallVector<Type> types(reduce.getResultTypes());
+  llvm::append_range(types, reduce.getTerms().drop_front(types.size()).getTypes());
+
+  Dim parts = host.ceilDiv(reduced[cut.loop], cut.rounds);
+  // Even a search among nothing has a winner.
+  partialShape.push_back(kinds.size() > reduce.getNumResults() ? host.max(parts, 1) : parts);
+  llvm::append_range(partialShape, ArrayRef(reduced).take_front(cut.loop));
+  partialShape.append(results);
+  for (Type type : types) {
+    partials.push_back(plan::createTemporary(host, plan::isOnGpu(kernel)));
+    plan::createReserve(host, partials.back(), partialShape, type);
+  }
+  createPartsKernel(kinds, types);
+  combineParts(types);
+}
+
+/// Yields a further term for each search, and returns how each term is to be combined.
+SmallVector<int32_t> Splitter::addBestValues() {
+  SmallVector<int32_t> kinds(reduce.getKinds());
+  auto yield = cast<plan::YieldOp>(reduce.getBlock().getTerminator());
+  ImplicitLocOpBuilder b(reduce.getLoc(), yield);
+  for (size_t result : llvm::seq(reduce.getNumResults())) {
+    if (!plan::findsPosition(reduce.getKind(result)))
+      continue;
+    bool isMax = reduce.getKind(result) == plan::Reduction::ArgMax;
+    kinds.push_back(static_cast<int32_t>(isMax ? plan::Reduction::Max : plan::Reduction::Min));
+    Value term = yield.getTerms()[result];
+    if (isa<FloatType>(term.getType())) {
+      // A search passes over NaN, which a maximum would keep.
+      Value isNumber =
+          CompareOp::create(b, b.getI1Type(), Predicate::Equal, term, term, ValueRange());
+      Value worst =
+          ConstantOp::create(b, getIdentity(isMax ? Combiner::Max : Combiner::Min, term.getType()));
+      term = SelectOp::create(b, isNumber, term, worst, ValueRange());
+    }
+    yield.getTermsMutable().append(term);
+  }
+  return kinds;
+}
+
+/// From the loops of the whole reduction to those of its parts.
+LinearIndex Splitter::moveIntoPart(LinearIndex index) const {
+  Dim *firstReduced = index.strides.begin() + results.size();
+  Dim *cutLoop = firstReduced + cut.loop;
+  std::rotate(index.strides.begin(), firstReduced, cutLoop);
+  index.strides.insert(index.strides.begin(), *cutLoop * cut.rounds);
+  return index;
+}
+
+/// Moves the body of the reduction into a new kernel that fills `partials`.
+void Splitter::createPartsKernel(ArrayRef<int32_t> kinds, TypeRange types) {
+  plan::KernelOp parts = plan::createKernel(host, partialShape);
+  parts->setDiscardableAttrs(kernel->getDiscardableAttrDictionary());
+  DimBuilder before(host.getLoc(), parts);
+
+  Shape extents(ArrayRef(reduced).drop_front(cut.loop));
+  Value total = before.materialize(std::exchange(extents.front(), cut.rounds));
+  auto b = ImplicitLocOpBuilder::atBlockBegin(reduce.getLoc(), &parts.getBlock());
+  auto part = plan::ReduceOp::create(b, types, kinds, before.materializeDynamic(extents),
+                                     getStatics(extents), total);
+  part.getBody().takeBody(reduce.getBody());
+  for (auto op : part.getBlock().getOps<plan::IndexOp>())
+    plan::setIndex(op, before, moveIntoPart(LinearIndex::of(op)));
+
+  Value position = plan::createIndex(b, before, {0, getStrides(partialShape)});
+  for (auto [value, partial] : llvm::zip_equal(part.getValues(), partials))
+    plan::StoreOp::create(b, value, partial, position);
+}
+
+void Splitter::combineParts(TypeRange types) {
+  plan::setExtents(reduce, host, product(ArrayRef(partialShape).drop_back(results.size())));
+  ImplicitLocOpBuilder b(reduce.getLoc(), reduce);
+  b.createBlock(&reduce.getBody());
+  Shape strides = getStrides(results);
+  strides.push_back(product(results));
+  Value position = plan::createIndex(b, host, {0, strides});
+
+  SmallVector<Value> terms;
+  size_t nextBest = reduce.getNumResults();
+  for (size_t result : llvm::seq(reduce.getNumResults())) {
+    bool isSearch = plan::findsPosition(reduce.getKind(result));
+    size_t source = isSearch ? nextBest++ : result;
+    terms.push_back(plan::LoadOp::create(b, types[source], partials[source], position));
+    if (isSearch)
+      findWholePosition(reduce.getResult(result), partials[result]);
+  }
+  plan::YieldOp::create(b, terms);
+}
+
+/// Replaces the number of the winning part with the position of its best term among all terms.
+void Splitter::findWholePosition(Value winner, Value positions) {
+  auto uses = llvm::to_vector(llvm::make_pointer_range(winner.getUses()));
+  ImplicitLocOpBuilder b(reduce.getLoc(), reduce->getNextNode());
+  auto convert = [&](Value x, Type type) -> Value {
+    return x.getType() == type ? x : ConvertOp::create(b, type, x, ValueRange());
+  };
+  Value part = convert(winner, b.getI64Type());
+  auto advance = [&](Value start, const Dim &stride) -> Value {
+    Value step = plan::createIndex(b, host, LinearIndex::constant(stride, results.size()));
+    return AddOp::create(b, start, MulOp::create(b, part, step, ValueRange()), ValueRange());
+  };
+
+  Value place = advance(plan::createIndex(b, host, {0, getStrides(results)}), product(results));
+  Value own = plan::LoadOp::create(b, winner.getType(), positions, place);
+  Dim termsPerPart = cut.rounds * product(ArrayRef(reduced).drop_front());
+  Value whole = convert(advance(convert(own, b.getI64Type()), termsPerPart), winner.getType());
+  for (OpOperand *use : uses)
+    use->set(whole);
+}
+
 } // namespace ingot
