@@ -49,6 +49,7 @@ static void addPlanPasses(OpPassManager &passes, bool usesGpu) {
   addForEachEntry(createLowerLists());
   if (usesGpu) {
     addForEachEntry(createRewriteForGpu());
+    addForEachEntry(createSortRepeatedRows());
     addForEachEntry(createSplitScatters());
   }
   addForEachEntry(createFold());

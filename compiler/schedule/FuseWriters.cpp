@@ -1,7 +1,7 @@
 // Ops whose kernels loop over an input, and write its elements to their places in the result.
 
 #include "compiler/schedule/Fuser.h"
-#include "compiler/schedule/SeparateParts.h"
+#include "dialects/ingot/Hints.h"
 
 using namespace mlir;
 
@@ -110,7 +110,8 @@ void Fuser::write(ScatterOp op, Value result) {
   PickedMaps maps(points, extents, axis, indexRank);
   host.when(host.less(0, shape[axis]), [&] {
     Draft &draft = startKernel(extents);
-    draft.order(axis + hasSeparateParts(op), axis + indexRank, Draft::Room::NoReduction);
+    bool hasSeparateParts = op->getDiscardableAttr(separatePartsAttrName) != nullptr;
+    draft.order(axis + hasSeparateParts, axis + indexRank, Draft::Room::NoReduction);
     Scope &scope = draft.outer;
     ImplicitLocOpBuilder b = scope.atStart(op.getLoc());
     CheckedIndex index(b, scope, requestElement(op.getIndices(), scope, b, maps.indices),

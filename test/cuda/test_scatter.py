@@ -13,6 +13,7 @@ COMBINED = {
     "Min": ["float64", "int16"],
 }
 CASES = [(name, dtype) for name, dtypes in COMBINED.items() for dtype in dtypes]
+WIDE = [("float32", 132), ("float16", 64), ("int64", 70)]
 
 
 class Cases:
@@ -42,6 +43,11 @@ def make_program():
     for count in (1, 2, 33):
         inputs = ([5, 3],), ([count, 1], "int32"), ([count, 3],)
         cases.add(f"known_{count}", kind("TensorScatterAdd"), *inputs)
+    for dtype, width in WIDE:
+        wide = ([None, width], dtype)
+        for name in ("Add", "Update"):
+            scatter = kind(f"TensorScatter{name}")
+            cases.add(f"{name}_{dtype}_{width}", scatter, wide, ([None, 1], "int32"), wide)
     cases.add("product", kind("UnsortedSegmentProd"), rows, ids, ([], "int32"))
     for name in ("Sum", "Max", "Min"):
         cases.add(name, kind(f"UnsortedSegment{name}"), ([None],), ids, ([], "int32"))
@@ -127,6 +133,13 @@ def test_every_combiner_and_type_gives_the_bits_of_the_cpu(check, random, name, 
 def test_awkward_sizes(check, random, name, rows, count, columns):
     base, updates = numbers(random, (rows, columns)), numbers(random, (count, columns))
     check(f"{name}_float32", base, random.integers(0, rows, (count, 1)), updates)
+
+
+@pytest.mark.parametrize("name", ["Update", "Add"])
+@pytest.mark.parametrize(("dtype", "width"), WIDE)
+def test_a_lane_takes_several_columns_of_a_known_row(check, random, name, dtype, width):
+    base, updates = numbers(random, (9, width), dtype), numbers(random, (45, width), dtype)
+    check(f"{name}_{dtype}_{width}", base, random.integers(0, 9, (45, 1), "int32"), updates)
 
 
 def test_a_queue_that_is_nearly_due_has_room_for_a_whole_round(check, random):

@@ -3,7 +3,7 @@
 // RUN:   | FileCheck %s --check-prefix=PLAN
 
 // CHECK-LABEL: @a_sum_into_few_places_has_a_part_for_256_updates
-//       CHECK:   ingot.scatter add {{.*}}plan.separate_parts{{.*}} into tensor<176xf32>
+//       CHECK:   ingot.scatter add {{.*}}ingot.separate_parts{{.*}} into tensor<176xf32>
 //       CHECK:   ingot.reduce add {{.*}} tensor<16x10xf32> -> tensor<10xf32>
 //  PLAN-LABEL: @a_sum_into_few_places_has_a_part_for_256_updates
 //        PLAN:   plan.kernel [16, 256] ordered [1, 2]

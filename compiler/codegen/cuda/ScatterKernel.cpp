@@ -1,6 +1,6 @@
 // Applies a scatter's updates in their order, without atomics, so that it gives the CPU's bits.
 //
-// The rows that indices pick fall into classes by a hash. A warp owns one class in 32 columns. It
+// The rows that indices pick fall into classes by a hash. A warp owns one class in some columns. It
 // reads all the indices, queues the updates of its class in shared memory, and applies them a few
 // at a time with a lane for each column.
 
@@ -13,12 +13,15 @@ using namespace mlir;
 namespace ingot {
 
 constexpr int64_t warpsPerBlock = 4;
-/// Enough to keep the memory busy. More would only read the indices more often.
+/// Enough to keep the memory busy, if each lane has one column. More warps would only read the
+/// indices more often.
 constexpr int64_t wantedWarps = 2048;
+constexpr int64_t maxClasses = 512;
 
 /// The indices that each lane reads at once, and the updates that a warp applies at once.
 constexpr int64_t maxIndicesAtOnce = 8;
 constexpr int64_t maxUpdatesAtOnce = 8;
+constexpr int64_t maxColumnsPerLane = 4;
 
 /// An entry of the queue is the number of an update and its row, as two `i64`.
 constexpr int64_t wordsPerEntry = 2;
@@ -90,7 +93,7 @@ struct Task {
   /// In its batch, at the first update and column.
   Shape origin;
   Dim rowClass;
-  /// These differ from lane to lane. The column may not exist.
+  /// These differ from lane to lane. The column is the lane's first, and may not exist.
   Dim lane, column;
   /// Where its queue starts, in words.
   Dim queue;
@@ -120,6 +123,7 @@ private:
   /// Of the independent loops, batches have indices of their own, and columns share them.
   LoopSet batches, updates, columns;
   int64_t indicesAtOnce, updatesAtOnce;
+  int64_t columnsPerLane = 1;
   Dim classCount;
   Value queues;
 };
@@ -139,6 +143,13 @@ ScatterEmitter::ScatterEmitter(const GpuKernelContext &context, plan::KernelOp k
   int64_t count = updates.size().getConstantOr(INT64_MAX);
   indicesAtOnce = std::min(maxIndicesAtOnce, llvm::divideCeilSigned(count, threadsPerWarp));
   updatesAtOnce = std::min(maxUpdatesAtOnce, count);
+
+  int64_t rowLength = ordered.back() < std::ssize(extents) ? extents.back().getConstantOr(1) : 1;
+  int64_t widest =
+      std::min(maxColumnsPerLane, gpuVectorBytes / plan::getElementBytes(body.old.getType()));
+  while (columnsPerLane < widest && rowLength % (2 * columnsPerLane) == 0 &&
+         rowLength > columnsPerLane * threadsPerWarp)
+    columnsPerLane *= 2;
 }
 
 /// Fibonacci hashing, which also spreads rows that are a power of two apart.
@@ -196,7 +207,8 @@ void ScatterEmitter::apply(const Task &task, const Dim &first, const Dim &queued
   for (int64_t number = 0; number < updatesAtOnce; ++number) {
     Dim position = task.queue + b.min(first + number, queued - 1) * wordsPerEntry;
     Value entry = b.load(queues, b.getI64Type(), position, wordsPerEntry);
-    Lanes point{updates.move(b, origin, toDim(b.getLane(entry, 0)))};
+    Lanes point{updates.move(b, origin, toDim(b.getLane(entry, 0))), extents.size() - 1,
+                columnsPerLane};
     BodyEmitter &emitter = emitters.emplace_back(b, context.host, point);
     emitter.define(body.row, b.getLane(entry, 1));
     emitter.define(body.isInside, b.less(first + number, queued));
@@ -238,8 +250,9 @@ void ScatterEmitter::runTask(const Task &task) {
 }
 
 void ScatterEmitter::emit() {
-  Dim columnTiles = b.ceilDiv(columns.size(), threadsPerWarp);
-  Dim wantedClasses = b.floorDiv(wantedWarps, batches.size() * columnTiles);
+  Dim columnTiles = b.ceilDiv(columns.size(), threadsPerWarp * columnsPerLane);
+  Dim wantedClasses =
+      b.min(b.floorDiv(wantedWarps / columnsPerLane, batches.size() * columnTiles), maxClasses);
   classCount = b.max(b.min(wantedClasses, b.floorDiv(updates.size(), maxUpdatesAtOnce)), 1);
   Shape tasks = {batches.size(), classCount, columnTiles};
   Dim blocks = unlessEmpty(b, extents, b.ceilDiv(product(tasks), warpsPerBlock));
@@ -254,7 +267,7 @@ void ScatterEmitter::emit() {
       runTask({.origin = batches.move(b, Shape(extents.size(), 0), task[0]),
                .rowClass = task[1],
                .lane = lane,
-               .column = task[2] * threadsPerWarp + lane,
+               .column = (task[2] * threadsPerWarp + lane) * columnsPerLane,
                .queue = warp * getQueueWords()});
     });
   });

@@ -2,6 +2,7 @@
 
 #include "compiler/library/Types.h"
 #include "compiler/library/support/Formulas.h"
+#include "dialects/ingot/Hints.h"
 
 using namespace mlir;
 
@@ -65,6 +66,8 @@ static VariableGradient sumRepeatedRows(const VariableGradient &gradient) {
   TensorBuilder &b = gradient.rows.getBuilder();
   Type numbers = RankedTensorType::get({ShapedType::kDynamic}, b.getI64Type());
   SmallVector<Tensor> unique = b.callRoutine("unique", gradient.rows, {numbers, numbers});
+  // A gap sums nothing, and a scatter leaves it out.
+  unique[0].getValue().getDefiningOp()->setDiscardableAttr(allowsGapsAttrName, b.getUnitAttr());
   Shape shape = gradient.values.getShape();
   Tensor places = reshape(unique[1], {shape.front()});
   shape.front() = unique[0].getDim(0);

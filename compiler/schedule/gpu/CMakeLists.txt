@@ -12,6 +12,7 @@ ingot_library(IngotGpuSchedule MLIR
     RewriteForGpu.cpp
     Rows.cpp
     Sides.cpp
+    SortRepeatedRows.cpp
     SplitScatters.cpp
     TransposedConvolution.cpp
   LINK IngotGradients IngotSchedule)

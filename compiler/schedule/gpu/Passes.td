@@ -6,6 +6,10 @@ def RewriteForGpu : Pass<"ingot-rewrite-for-gpu", "::mlir::func::FuncOp"> {
   let summary = "Replaces the forms of ops that do not suit a GPU";
 }
 
+def SortRepeatedRows : Pass<"ingot-sort-repeated-rows", "::mlir::func::FuncOp"> {
+  let summary = "Finds the distinct rows of a sparse gradient without the host";
+}
+
 def SplitScatters : Pass<"ingot-split-scatters", "::mlir::func::FuncOp"> {
   let summary = "Spreads many updates of few places over several partial results";
   let description = [{

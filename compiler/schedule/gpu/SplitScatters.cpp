@@ -4,9 +4,9 @@
 //
 // The further place of each part takes the updates that are left out.
 
-#include "compiler/schedule/SeparateParts.h"
 #include "compiler/schedule/gpu/Devices.h"
 #include "compiler/schedule/gpu/Passes.h"
+#include "dialects/ingot/Hints.h"
 #include "dialects/ingot/TensorBuilder.h"
 
 using namespace mlir;
@@ -79,7 +79,7 @@ static Tensor scatterInParts(TensorBuilder &b, ScatterOp op, const Dim &parts) {
   // The last part is filled up with updates that are left out.
   Shape grid = {parts, b.ceilDiv(count, parts)};
   Tensor part = b.iota(grid, 0, integer);
-  Tensor numbers = part * asTensor(grid[1]) + b.iota(grid, 1, integer);
+  Tensor numbers = reshape(b.iota({product(grid)}, 0, integer), grid);
   Tensor indices = convert(gather(reshape(b.wrap(op.getIndices()), {count}), numbers, 0), integer);
   Tensor updates = reshape(b.wrap(op.getUpdates()), replaceAxis(shape, axis, count));
   TypedAttr splat = getSplatValue(op.getUpdates());
