@@ -159,7 +159,7 @@ private:
     Type *integer = getInt32Ty();
     auto *type = FunctionType::get(integer, {pointer, integer, pointer, integer, pointer, integer},
                                    /*isVarArg=*/false);
-    return callMember(offsetof(IngotApi, run), type,
+    return CreateCall(GetInsertBlock()->getModule()->getOrInsertFunction("ingot_run_typed", type),
                       {session, getInt32(index), feeds, getInt32(entry.feeds.size()), fetches,
                        getInt32(entry.fetches.size())});
   }

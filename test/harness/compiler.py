@@ -13,6 +13,9 @@ from .session import Session
 REPOSITORY = Path(__file__).resolve().parents[2]
 INGOT = Path(os.environ.get("INGOT", REPOSITORY / "build/bin/ingot")).resolve()
 
+# For every library, as in INGOT_FLAGS='--target cuda'.
+FLAGS = os.environ.get("INGOT_FLAGS", "").split()
+
 # Holds the programs that are given no folder, until Python exits.
 _scratch = tempfile.TemporaryDirectory(prefix="ingot-test-")
 
@@ -44,7 +47,7 @@ def run_ingot(
 def compile_file(source: Path, library: Path, *flags: str) -> Path:
     """Compiles from the folder of `source`, so that messages give its bare name."""
     library = library.absolute()
-    done = run_ingot("compile", source.name, "-o", library, *flags, cwd=source.parent)
+    done = run_ingot("compile", source.name, "-o", library, *FLAGS, *flags, cwd=source.parent)
     if done.returncode == 1:
         raise CompileError(done.stderr)
     if done.returncode != 0:

@@ -32,6 +32,14 @@ func.func @other_windows_are_gathered(%x: tensor<8x3x5xf32>) -> tensor<17x5xf32>
   return %0 : tensor<17x5xf32>
 }
 
+// CHECK-LABEL: @repeats_within_a_window_are_not_stored
+//       CHECK:   ingot.gather {{.*}} : tensor<8x5xf32>, tensor<10x3xi64>
+func.func @repeats_within_a_window_are_not_stored(%x: tensor<8x5xf32>) -> tensor<10x5xf32> {
+  %0 = ingot.broadcast %x axes [0, 2] : tensor<8x5xf32> -> tensor<8x3x5xf32>
+  %1 = ingot.overlap_add %0 axis 0 strides [1] dilations [1] : tensor<8x3x5xf32> -> tensor<10x5xf32>
+  return %1 : tensor<10x5xf32>
+}
+
 // CHECK-LABEL: @windows_that_are_apart_stay
 //  CHECK-NEXT:   ingot.overlap_add
 func.func @windows_that_are_apart_stay(%x: tensor<8x2x5xf32>) -> tensor<16x5xf32> {
