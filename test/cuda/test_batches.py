@@ -1,5 +1,9 @@
 """Iterators whose batches are gathered on the GPU, against the same on the CPU."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -128,6 +132,25 @@ def test_a_checkpoint_of_the_cpu_goes_on_here(sessions, tmp_path):
     sessions[1].save(tmp_path / "state")
     sessions[0].restore(tmp_path / "state")
     assert compare(sessions, "epochs", 3)[0] != "OutOfRange"
+
+
+def compare_without_room(*libraries):
+    sessions = [Session(Path(library)) for library in libraries]
+    start(sessions, "epochs", 30_000)
+    with gpu.counting() as counts:
+        compare(sessions, "epochs", 3)
+    assert counts["launch"] == 0 < counts["bytes_to_device"] < 10_000
+    start(sessions, "epochs", 100)
+    with gpu.counting() as counts:
+        compare(sessions, "epochs", 1)
+    assert counts["launch"] == 1
+
+
+def test_data_that_the_gpu_has_no_room_for_is_batched_on_the_host(libraries):
+    folder = Path(__file__).parent
+    environment = gpu.environment(memory=1 << 20) | {"PYTHONPATH": f"{folder}:{folder.parent}"}
+    script = "import sys, test_batches; test_batches.compare_without_room(*sys.argv[1:])"
+    subprocess.run([sys.executable, "-c", script, *libraries], env=environment, check=True)
 
 
 def test_a_library_for_the_cpu_has_no_kernels(libraries):
