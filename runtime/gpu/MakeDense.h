@@ -6,8 +6,6 @@
 
 namespace ingot::runtime::gpu {
 
-extern const Program makeDenseProgram;
-
 /// As `copyDensely`, for a tensor on the GPU that has elements. It uses the workspace.
 void makeDense(Call &call, const IngotSite &site, void *target, const DLTensor &tensor);
 

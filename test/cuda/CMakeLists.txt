@@ -1,4 +1,5 @@
 add_subdirectory(ptx)
 if(INGOT_CUDA_INCLUDE_DIR)
   add_subdirectory(driver)
+  add_subdirectory(runtime)
 endif()

@@ -2,7 +2,7 @@
 # toolkit, for the oldest GPU that a library can ask for.
 find_program(INGOT_CLANG clang++ HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
-foreach(name GatherRows Sort)
+foreach(name GatherRows MakeDense Sort)
   add_custom_command(
     OUTPUT ${name}.ptx ${name}.ptx.inc
     COMMAND ${INGOT_CLANG} --target=nvptx64-nvidia-cuda -march=sm_75 --cuda-feature=+ptx63
