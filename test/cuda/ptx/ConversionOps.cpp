@@ -33,7 +33,7 @@ constexpr auto convertSticky = Costly{[]<class To, class From>(From a) -> To {
 /// `a` is whole. A NaN gives the top bit if either type has 64 bits, and otherwise 0.
 constexpr auto floatToInteger = Costly{[]<class To, class From>(From a) -> To {
   using Limits = std::numeric_limits<To>;
-  if (a != a)
+  if (std::isnan(a))
     return sizeof(To) == 8 || sizeof(From) == 8 ? static_cast<To>(1ull << (8 * sizeof(To) - 1)) : 0;
   if (a >= static_cast<From>(Limits::max()))
     return Limits::max();
@@ -47,7 +47,7 @@ constexpr auto roundUp = []<class T>(T a) { return std::ceil(a); };
 
 /// Ties go away from zero. The low 13 bits of the result are zero.
 constexpr auto roundToTensorFloat = [](float a) -> uint32_t {
-  return a != a ? 0x7FFFE000 : (toWord(a) + 0x1000) & 0xFFFFE000;
+  return std::isnan(a) ? 0x7FFFE000 : (toWord(a) + 0x1000) & 0xFFFFE000;
 };
 
 constexpr auto join = []<class Part, class Whole>(Part low, Part high) -> Whole {
@@ -169,7 +169,8 @@ void translateConvert(Statement &statement) {
   Type to = statement.takeType();
   Type from = statement.takeType();
   statement.expectOperands(to.isPair ? 3 : 2);
-  if (to == pred || from.isPair || !(from.isInteger() || from.isFloat()))
+  if (to == pred || (to.isPair && !to.isFloat()) || from.isPair ||
+      !(from.isInteger() || from.isFloat()))
     statement.failUnsupported();
   if (to.kind == Type::TensorFloat) {
     statement.require("rna");

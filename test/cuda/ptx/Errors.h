@@ -2,20 +2,23 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 
 namespace ingot::ptx {
 
 /// Text that is not PTX, or not PTX that we know.
-struct SyntaxError {
+struct SyntaxError : std::runtime_error {
+  SyntaxError(uint32_t line, const std::string &message) : runtime_error(message), line(line) {}
+
   uint32_t line;
-  std::string message;
 };
 
 /// Something that a thread of the running warp must not do.
-struct Fault {
+struct Fault : std::runtime_error {
+  Fault(unsigned lane, const std::string &message) : runtime_error(message), lane(lane) {}
+
   unsigned lane;
-  std::string message;
 };
 
 inline std::string hexadecimal(uint64_t number) {

@@ -5,13 +5,12 @@
 #include "test/cuda/ptx/Opcodes.h"
 
 #include <cmath>
-#include <limits>
 
 namespace ingot::ptx {
 namespace {
 
 /// A GPU's f32 arithmetic gives one NaN, which is positive. Its f64 arithmetic is like the host's.
-float canonical(float a) { return a != a ? std::bit_cast<float>(0x7FFFFFFF) : a; }
+float canonical(float a) { return std::isnan(a) ? std::bit_cast<float>(0x7FFFFFFF) : a; }
 double canonical(double a) { return a; }
 
 constexpr auto add = []<class T>(T a, T b) { return canonical(a + b); };
@@ -38,12 +37,12 @@ constexpr auto hyperbolicTangent = Costly{[]<class T>(T a) { return canonical(st
 // -0 is less than +0, and a number wins over a NaN.
 constexpr auto minimum = []<class T>(T a, T b) {
   T tie = fromWord<T>(toWord(a) | toWord(b));
-  T least = a < b || b != b ? a : b;
+  T least = a < b || std::isnan(b) ? a : b;
   return canonical(a == b ? tie : least);
 };
 constexpr auto maximum = []<class T>(T a, T b) {
   T tie = fromWord<T>(toWord(a) & toWord(b));
-  T greatest = a > b || b != b ? a : b;
+  T greatest = a > b || std::isnan(b) ? a : b;
   return canonical(a == b ? tie : greatest);
 };
 constexpr auto minimumOrNaN = []<class T>(T a, T b) {
@@ -70,14 +69,16 @@ constexpr auto fusedMultiplyAddToOdd = [](float a, float b, float c) -> uint64_t
   double sum = product + c;
   double addend = sum - product;
   double error = (product - (sum - addend)) + (c - addend);
-  if (error == 0 || error != error)
+  if (error == 0 || std::isnan(error))
     return toWord(sum);
   return (toWord(sum) - ((error < 0) != (sum < 0))) | 1;
 };
 
-/// A handler whose result is wide although its sources are narrow has it rounded to odd.
-void emitOnHalves(Statement &statement, Handler handler, Shape shape, Type type, size_t arity,
-                  FloatModifiers modifiers) {
+/// `handler` takes f32. Its result has `shape`: an f32, or an f64 that is rounded to odd.
+void emitOnHalves(Statement &statement, Handler handler, Shape shape, size_t arity) {
+  Type type = statement.takeType();
+  FloatModifiers modifiers = FloatModifiers::take(statement);
+  statement.expectOperands(1 + arity);
   std::vector<std::vector<Value>> sourcesOfPart(type.isPair ? 2 : 1);
   for (size_t index = 1; index <= arity; ++index) {
     std::vector<Value> parts =
@@ -97,14 +98,13 @@ void emitOnHalves(Statement &statement, Handler handler, Shape shape, Type type,
 
 /// `handler` is for the working type.
 void emitArithmetic(Statement &statement, Handler handler, size_t arity) {
+  if (statement.peekType().isHalf()) {
+    emitOnHalves(statement, handler, Shape::Narrow, arity);
+    return;
+  }
   Type type = statement.takeType();
   FloatModifiers modifiers = FloatModifiers::take(statement);
   statement.expectOperands(1 + arity);
-  if (type.isHalf()) {
-    Shape shape = handler == lanewise<fusedMultiplyAddToOdd> ? Shape::Wide : Shape::Narrow;
-    emitOnHalves(statement, handler, shape, type, arity, modifiers);
-    return;
-  }
   std::vector<Value> sources;
   sources.reserve(arity);
   for (size_t index = 1; index <= arity; ++index)
@@ -152,7 +152,7 @@ void translateDivide(Statement &statement) {
 
 void translateMultiplyAdd(Statement &statement) {
   if (statement.peekType().isHalf())
-    emitArithmetic(statement, lanewise<fusedMultiplyAddToOdd>, 3);
+    emitOnHalves(statement, lanewise<fusedMultiplyAddToOdd>, Shape::Wide, 3);
   else
     translate<fusedMultiplyAdd, 3>(statement);
 }

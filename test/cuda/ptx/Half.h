@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 namespace ingot::ptx {
@@ -15,7 +16,7 @@ struct Float16 {
   static float widen(uint16_t bits) { return static_cast<float>(std::bit_cast<_Float16>(bits)); }
   /// Rounds to the nearest, and ties to even.
   static uint16_t narrow(float value) {
-    return value != value ? halfNaN : std::bit_cast<uint16_t>(static_cast<_Float16>(value));
+    return std::isnan(value) ? halfNaN : std::bit_cast<uint16_t>(static_cast<_Float16>(value));
   }
 };
 
@@ -25,7 +26,7 @@ struct BrainFloat16 {
   static float widen(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
   static uint16_t narrow(float value) {
     auto bits = std::bit_cast<uint32_t>(value);
-    return value != value ? halfNaN : (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
+    return std::isnan(value) ? halfNaN : (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
   }
 };
 

@@ -65,6 +65,20 @@ constexpr auto borrowOfDifference = []<class T>(T a, T b, uint32_t borrow) -> ui
   return borrow ? a <= b : a < b;
 };
 
+template <const auto &Function>
+constexpr auto onPairs = []<class Half>(uint32_t a, uint32_t b) -> uint32_t {
+  uint16_t low = Function(static_cast<Half>(a), static_cast<Half>(b));
+  uint16_t high = Function(static_cast<Half>(a >> 16), static_cast<Half>(b >> 16));
+  return low | uint32_t{high} << 16;
+};
+
+template <const auto &Function>
+Handler forIntegerOrPair(Type type) {
+  if (type == s16x2)
+    return lanewise<onPairs<Function>, int16_t>;
+  return type == u16x2 ? lanewise<onPairs<Function>, uint16_t> : forInteger<Function>(type);
+}
+
 /// The `c` of `addc`, `subc` and `madc` reads the carry flag, and `.cc` writes it.
 bool usesCarry(const Statement &statement) {
   return statement.name().ends_with('c') || statement.has("cc");
@@ -92,7 +106,7 @@ void translateSum(Statement &statement) {
     statement.emitPlain(subtracts ? lanewise<subtractSaturating> : lanewise<addSaturating>, type,
                         {type, type});
   else
-    statement.emitPlain(subtracts ? forBits<subtract>(type) : forBits<add>(type), type,
+    statement.emitPlain(subtracts ? forBits<subtract>(type) : forIntegerOrPair<add>(type), type,
                         {type, type});
 }
 
@@ -154,6 +168,17 @@ void translateBinary(Statement &statement) {
   statement.emitPlain(forInteger<Function>(type), type, {type, type});
 }
 
+template <const auto &Function>
+void translateExtremum(Statement &statement) {
+  Type type = statement.takeType();
+  statement.emitPlain(forIntegerOrPair<Function>(type), type, {type, type});
+  if (!statement.take("relu"))
+    return;
+  Value result = statement.result(0, type);
+  statement.emit(forIntegerOrPair<maximum>(type), result,
+                 {result, statement.builder.constant(type.shape(), 0)});
+}
+
 void translateDistance(Statement &statement) {
   Type type = statement.takeType();
   statement.emitPlain(forInteger<addDistance>(type), type, {type, type, type});
@@ -169,8 +194,8 @@ std::span<const Opcode> integerOpcodes() {
       {"div", translateBinary<divide>},
       {"mad", translateMultiplyAdd},
       {"madc", translateMultiplyAdd},
-      {"max", translateBinary<maximum>},
-      {"min", translateBinary<minimum>},
+      {"max", translateExtremum<maximum>},
+      {"min", translateExtremum<minimum>},
       {"mul", translateMultiply},
       {"neg", translateUnary<negate>},
       {"rem", translateBinary<remainder>},

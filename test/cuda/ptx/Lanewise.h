@@ -126,7 +126,7 @@ Handler forBits(Type type) {
 
 template <const auto &Function>
 Handler forSigned(Type type) {
-  if (type.kind != Type::Signed || type.bytes == 1)
+  if (type.kind != Type::Signed || type.isPair || type.bytes == 1)
     return nullptr;
   if (type.bytes == 2)
     return lanewise<Function, int16_t>;

@@ -153,7 +153,7 @@ void copyAsynchronously(Warp &warp, const Instruction &instruction, Mask lanes) 
     whole |= Mask{sizes[lane] == Size} << lane;
     empty |= Mask{sizes[lane] == 0} << lane;
   }
-  // The PTX ISA asks for alignment even if nothing is read.
+  // The PTX ISA makes no exception from alignment for a copy that reads nothing.
   read.checkAlignment(Space::Global);
   Parts parts{};
   forEachLane(lanes & ~whole & ~empty, [&](unsigned lane) {

@@ -96,7 +96,7 @@ std::unique_ptr<Module> Module::load(std::string_view text, GlobalMemory &memory
   try {
     contents->load();
   } catch (const SyntaxError &problem) {
-    error = "line " + std::to_string(problem.line) + ": " + problem.message;
+    error = "line " + std::to_string(problem.line) + ": " + problem.what();
     return nullptr;
   }
   return std::unique_ptr<Module>(new Module(std::move(contents)));
@@ -137,7 +137,7 @@ std::optional<std::string> Module::launch(const Kernel &kernel, const Launch &la
     const Warp &warp = block.currentWarp();
     uint32_t line = warp.currentInstruction().line;
     return "kernel " + kernel.name + ", block " + toString(index) + ", thread " +
-           toString(block.threadIndex(warp, fault.lane)) + ": " + fault.message + "\n  line " +
+           toString(block.threadIndex(warp, fault.lane)) + ": " + fault.what() + "\n  line " +
            std::to_string(line) + ": " + lineOf(contents->text, line);
   }
   if (statistics)

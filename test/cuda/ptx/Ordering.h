@@ -48,7 +48,7 @@ public:
 
     /// Returns false if some history needs the full `record`, which may then be given all of them.
     template <size_t Count, AccessKind Kind>
-    bool record(History *histories, unsigned lane) const;
+    [[gnu::always_inline]] bool record(History *histories, unsigned lane) const;
   };
   Shortcut shortcut(const Access &access) const {
     return {*this, launchTick, blockTick, tickOf(access.warp)};
@@ -125,7 +125,7 @@ inline Stamp Ordering::record(History &history, Stamp stamp, AccessKind kind) co
 }
 
 template <size_t Count, AccessKind Kind>
-bool Ordering::Shortcut::record(History *histories, unsigned lane) const {
+inline bool Ordering::Shortcut::record(History *histories, unsigned lane) const {
   for (History &history : std::span(histories, Count)) {
     if (history.write >= launchTick)
       return false;

@@ -19,6 +19,8 @@ std::optional<Type> typeNamed(std::string_view name) {
       {"b16", b16},
       {"s16", {Type::Signed, 2}},
       {"u16", {Type::Unsigned, 2}},
+      {"s16x2", s16x2},
+      {"u16x2", u16x2},
       {"b8", {Type::Bits, 1}},
       {"s8", {Type::Signed, 1}},
       {"u8", {Type::Unsigned, 1}},

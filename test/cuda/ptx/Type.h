@@ -15,10 +15,10 @@ struct Type {
 
   Kind kind;
   uint8_t bytes;
-  /// Two 16-bit floats in 32 bits.
+  /// Two 16-bit values in 32 bits.
   bool isPair = false;
 
-  bool isInteger() const { return kind == Bits || kind == Unsigned || kind == Signed; }
+  bool isInteger() const { return !isPair && (kind == Bits || kind == Unsigned || kind == Signed); }
   bool isFloat() const { return kind == Float || kind == BrainFloat; }
   /// f16, bf16 or a pair of them.
   bool isHalf() const { return isFloat() && (bytes == 2 || isPair); }
@@ -32,6 +32,7 @@ struct Type {
 
 inline constexpr Type pred{Type::Predicate, 0};
 inline constexpr Type b16{Type::Bits, 2}, b32{Type::Bits, 4}, b64{Type::Bits, 8};
+inline constexpr Type s16x2{Type::Signed, 4, true}, u16x2{Type::Unsigned, 4, true};
 inline constexpr Type f32{Type::Float, 4}, f64{Type::Float, 8};
 
 enum class Space : uint8_t { Generic, Global, Shared, Local, Parameter };

@@ -75,14 +75,13 @@ void Warp::runGroup(Group group, const Instruction *stop) {
     if (lanes == 0)
       continue;
     current = &instruction;
-    if (instruction.flow == Flow::Next) [[likely]] {
+    if (instruction.flow == Flow::Next || (instruction.flow == Flow::Collective &&
+                                           missingLanes(instruction, lanes) == 0)) [[likely]] {
       instruction.run(*this, instruction, lanes);
     } else if (instruction.flow == Flow::Branch && lanes == group.lanes && waiting == 0 &&
                (!stop || &program.instructions[instruction.immediate] <= stop)) {
       // These lanes are still the earliest.
       next = &program.instructions[instruction.immediate];
-    } else if (instruction.flow == Flow::Collective && missingLanes(instruction, lanes) == 0) {
-      instruction.run(*this, instruction, lanes);
     } else {
       divert(instruction, lanes);
       group.lanes &= ~lanes;

@@ -43,10 +43,10 @@ TEST_F(Control, IndexedBranch) {
 }
 
 TEST_F(Control, CallsPassParameters) {
-  ASSERT_EQ(load(moduleAround(R"(mov.b32 %r0, 100; setp.ne.u32 %p0, %t, 1;
+  ASSERT_EQ(load(moduleAround(R"(setp.ne.u32 %p0, %t, 1;
                                  { .param .b32 in; .param .b32 out; st.param.b32 [in], %t;
-                                   @%p0 call (out), twice, (in); @%p0 ld.param.b32 %r0, [out]; }
-                                 st.b32 [%own], %r0;)",
+                                   @%p0 call (out), twice, (in); ld.param.b32 %r0, [out]; }
+                                 selp.b32 %r0, %r0, 100, %p0; st.b32 [%own], %r0;)",
                               R"(.func (.param .b32 y) twice(.param .b32 x) { .reg .b32 %r0;
                                    ld.param.b32 %r0, [x]; add.u32 %r0, %r0, %r0;
                                    st.param.b32 [y], %r0; ret; })")),
