@@ -32,6 +32,7 @@ ingot_library(IngotCodegen MLIR
     cuda/ScatterKernel.cpp
     cuda/Team.cpp
     cuda/ThreadLoop.cpp
+    cuda/TransposeKernel.cpp
     cuda/contraction/ContractionKernel.cpp
     cuda/contraction/FmaProduct.cpp
     cuda/contraction/Instructions.cpp

@@ -2,6 +2,7 @@
 
 #include "compiler/Stages.h"
 #include "compiler/codegen/Passes.h"
+#include "compiler/codegen/cuda/KernelModule.h"
 #include "compiler/control_flow/Passes.h"
 #include "compiler/gradients/Passes.h"
 #include "compiler/schedule/Passes.h"
@@ -22,5 +23,6 @@ int main(int argc, char **argv) {
 
   mlir::DialectRegistry registry;
   ingot::registerDialects(registry);
+  ingot::KernelModule::getDependentDialects(registry);
   return mlir::asMainReturnCode(mlir::MlirOptMain(argc, argv, "Ingot's pass driver\n", registry));
 }

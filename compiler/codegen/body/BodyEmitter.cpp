@@ -63,6 +63,17 @@ bool BodyEmitter::keepAsRamp(Operation *op) {
     ramps[indexOp] = {index.at(lanes.point), lanes.count > 1 ? index.strides[lanes.loop] : Dim(0)};
     return true;
   }
+  // A row's number times its length stays a product, which shows how the row is aligned.
+  if (auto multiply = dyn_cast<MulOp>(op)) {
+    auto length = ramps.find(multiply.getRhs());
+    if (length == ramps.end() || length->second.stride != 0 || !length->second.first.isConstant())
+      return false;
+    std::optional<Ramp> row = getRamp(multiply.getLhs());
+    if (!row || row->stride != 0)
+      return false;
+    ramps.try_emplace(multiply, Ramp{row->first * length->second.first, 0});
+    return true;
+  }
   auto add = dyn_cast<AddOp>(op);
   if (!add || !ramps.contains(add.getLhs()))
     return false;

@@ -32,4 +32,8 @@ std::unique_ptr<BlockKernel> createReductionKernel(const GpuKernelContext &conte
                                                    plan::KernelOp kernel,
                                                    const std::optional<Dim> &share);
 
+/// Null unless the kernel, which has no reduction, is large and reads a tensor across its rows.
+std::unique_ptr<BlockKernel> createTransposeKernel(const GpuKernelContext &context,
+                                                   plan::KernelOp kernel);
+
 } // namespace ingot

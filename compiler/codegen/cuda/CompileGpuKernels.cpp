@@ -82,7 +82,6 @@ struct CompileGpuKernelsPass : impl::CompileGpuKernelsBase<CompileGpuKernelsPass
       return failure();
 
     llvm::LLVMContext context;
-    context.setDiscardValueNames(true);
     std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(kernels, context);
     if (!module)
       return failure();

@@ -50,7 +50,9 @@ ElementwiseKernel::ElementwiseKernel(const GpuKernelContext &context, plan::Kern
 
 void ElementwiseKernel::emit(const Dim &block) {
   Dim vectors = b.floorDiv(share, lanes);
-  Dim end = b.min((block + 1) * vectors, b.floorDiv(points, lanes));
+  Dim end = (block + 1) * vectors;
+  if (!points.divideExactly(share))
+    end = b.min(end, b.floorDiv(points, lanes));
   auto locate = [&](const Dim &number) {
     return Lanes{locateVector(b, number, extents, lanes), extents.size() - 1, lanes};
   };

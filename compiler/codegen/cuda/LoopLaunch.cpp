@@ -115,7 +115,8 @@ static std::unique_ptr<BlockKernel> createKernel(const GpuKernelContext &context
     return std::make_unique<SerialKernel>(context, kernel);
   if (plan::getReduction(kernel))
     return createReductionKernel(context, kernel, share);
-  return createElementwiseKernel(context, kernel, share);
+  std::unique_ptr<BlockKernel> tiled = share ? nullptr : createTransposeKernel(context, kernel);
+  return tiled ? std::move(tiled) : createElementwiseKernel(context, kernel, share);
 }
 
 static std::unique_ptr<BlockKernel> createWork(const GpuKernelContext &context, Operation *op) {

@@ -55,7 +55,11 @@ Values TermLoop::emit(Accumulator &accumulator, const Lanes &outer, const Dim &f
     return state;
   };
   Values initial = accumulator.getInitialState(lanes * outer.count);
-  Values state = b.loop(first, end, step * unrolling, initial, takeRounds);
+  Values state = getKnownCondition(b.atMost(end, step * unrolling)) == true
+                     ? b.branch(
+                           b.less(first, end), [&] { return takeRounds(first, initial); },
+                           [&] { return initial; })
+                     : b.loop(first, end, step * unrolling, initial, takeRounds);
   return outer.count > 1 ? state : accumulator.mergeLanes(state);
 }
 

@@ -16,8 +16,8 @@ bool isSmall(const Dim &elements) {
 }
 
 static bool isAligned(Value position, size_t loop, int64_t lanes) {
-  // A gather moves whole rows. LLVM finds out whether they stay aligned.
-  if (auto gathered = position.getDefiningOp<AddOp>())
+  // A gather moves whole rows, which are most likely as aligned as their parts.
+  while (auto gathered = position.getDefiningOp<AddOp>())
     position = gathered.getLhs();
   std::optional<plan::LinearIndex> index = plan::LinearIndex::match(position);
   if (!index || index->strides[loop] == 0)
@@ -83,14 +83,15 @@ Shape locateVector(GpuBuilder &b, const Dim &number, ArrayRef<Dim> extents, int6
 }
 
 std::vector<Round> emitRounds(const GpuKernelContext &context, Block &block, const Dim &first,
-                                 const Dim &end, const Dim &step, int64_t count,
-                                 function_ref<Lanes(const Dim &)> locate) {
+                              const Dim &end, const Dim &step, int64_t count,
+                              function_ref<Lanes(const Dim &)> locate) {
   GpuBuilder &b = context.b;
+  bool isEven = end.divideExactly(step * count).has_value();
   std::vector<Round> rounds;
   rounds.reserve(count);
   for (int64_t round = 0; round < count; ++round) {
     Dim number = first + step * round;
-    Value exists = round == 0 ? b.condition(true) : b.less(number, end);
+    Value exists = round == 0 || isEven ? b.condition(true) : b.less(number, end);
     rounds.push_back({{b, context.host, locate(b.select(exists, number, first))}, exists});
     for (Operation &op : block)
       if (!isa<plan::StoreOp, plan::YieldOp>(op))

@@ -27,11 +27,11 @@ struct Round {
   mlir::Value exists;
 };
 
-/// Emits `block` for `count` numbers from `first` on, which must lie before `end`, a `step` apart.
-/// All loads come before all stores, so a round that is repeated does no harm.
-std::vector<Round> emitRounds(const GpuKernelContext &context, mlir::Block &block,
-                                       const Dim &first, const Dim &end, const Dim &step,
-                                       int64_t count,
-                                       llvm::function_ref<Lanes(const Dim &)> locate);
+/// Emits `block` for `count` numbers a `step` apart. Of a stretch of `count` steps, they begin in
+/// the first, at `first`, which lies before `end`. All loads come before all stores, so a round
+/// that is repeated does no harm.
+std::vector<Round> emitRounds(const GpuKernelContext &context, mlir::Block &block, const Dim &first,
+                              const Dim &end, const Dim &step, int64_t count,
+                              llvm::function_ref<Lanes(const Dim &)> locate);
 
 } // namespace ingot
