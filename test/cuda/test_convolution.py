@@ -136,6 +136,7 @@ def test_large_convolutions_do_not_spill(dtype, flags):
     cases = {
         "first": Convolution((64, 224, 224, 3), (7, 7, 3, 64), (2, 2)),
         "later": Convolution((None, 28, 28, 256), (3, 3, 256, 256)),
+        "any": Convolution((None, None, None, None), (None, None, 64, 64)),
     }
     assert not gpu.spilling_products(gpu.compile_program(convolutions(cases, dtype), *flags))
 

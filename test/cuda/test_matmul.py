@@ -96,11 +96,13 @@ def test_the_largest_tiles(kind, sizes, layout):
         check(session, "large", dtype, sizes, layout)
 
 
-@pytest.mark.parametrize("kind", ["f32", "tf32", "f16"])
+@pytest.mark.parametrize("kind", ["f32", "f64", "tf32", "f16"])
 def test_large_products_do_not_spill(kind):
     dtype, flags, instruction = KINDS[kind]
     cases = {f"edges_{i}": ((4088, 4088, 4088), layout) for i, layout in enumerate(LAYOUTS)}
     cases["whole"] = ((4096, 4096, 4096), PLAIN)
+    cases["any"] = ((None, None, None), LAYOUTS[1])
+    cases["even"] = ((4090, 4094, 4098), LAYOUTS[1])
     cases["odd"] = ((4095, 4095, 4095), PLAIN)
     check_kernels(products(dtype, cases), flags, instruction)
 

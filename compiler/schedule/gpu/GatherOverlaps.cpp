@@ -41,10 +41,11 @@ static Candidates solve(Tensor place, Tensor candidate, const Term &window, cons
   return {tried, solved, (tried >= 0) & isExact & (solved < scalar(element.count))};
 }
 
-/// Positions among the elements of all windows, by place and then by candidate; -1 for none.
-static Tensor createTable(TensorBuilder &b, ArrayRef<OverlapAxis> axes) {
+/// Positions in a tensor with the axes `source` for windows and then their elements, by place and
+/// then by candidate; -1 for none.
+static Tensor createTable(TensorBuilder &b, ArrayRef<OverlapAxis> axes, ArrayRef<Dim> source) {
   int64_t count = std::ssize(axes);
-  Shape shape(2 * count), source(2 * count);
+  Shape shape(2 * count);
   SmallVector<bool> triesWindows;
   for (auto [i, axis] : llvm::enumerate(axes)) {
     Term window{axis.windowCount, axis.stride}, element{axis.windowSize, axis.dilation};
@@ -53,8 +54,6 @@ static Tensor createTable(TensorBuilder &b, ArrayRef<OverlapAxis> axes) {
     triesWindows.push_back(plan::estimate(windows) <= plan::estimate(elements));
     shape[i] = axis.size;
     shape[count + i] = triesWindows.back() ? windows : elements;
-    source[i] = window.count;
-    source[count + i] = element.count;
   }
 
   Type type = b.getI64Type();
@@ -69,21 +68,36 @@ static Tensor createTable(TensorBuilder &b, ArrayRef<OverlapAxis> axes) {
                                        : solve(place, candidate, element, window);
     if (!triesWindows[i])
       std::swap(found.window, found.element);
-    position = position + found.window * b.fromDim(strides[i], type) +
-               found.element * b.fromDim(strides[count + i], type);
+    position = position + found.window * b.fromDim(strides[i], type);
+    if (source[count + i] != 1)
+      position = position + found.element * b.fromDim(strides[count + i], type);
     exists = exists & found.exists;
   }
   return select(exists, position, -1);
 }
 
+/// A window that repeats one value, as an average's gradient does, is stored as that value alone.
+static Tensor dropRepeats(Tensor windows, int64_t firstWithin, int64_t count) {
+  auto op = windows.getValue().getDefiningOp<BroadcastOp>();
+  if (!op)
+    return windows;
+  Shape shape = windows.getShape();
+  for (int64_t axis : llvm::seq(firstWithin, firstWithin + count))
+    if (!llvm::is_contained(op.getAxes(), axis))
+      shape[axis] = 1;
+  return broadcast(windows.getBuilder().wrap(op.getInput()), shape, op.getAxes());
+}
+
 Tensor addOverlapsByGathering(Tensor windows, int64_t firstAxis, ArrayRef<OverlapAxis> axes) {
   int64_t count = std::ssize(axes);
-  Shape flat = windows.getShape();
-  flat[firstAxis] = product(ArrayRef(flat).slice(firstAxis, 2 * count));
+  Tensor stored = dropRepeats(windows, firstAxis + count, count);
+  Shape flat = stored.getShape();
+  Shape source(ArrayRef(flat).slice(firstAxis, 2 * count));
+  flat[firstAxis] = product(source);
   flat.erase(flat.begin() + firstAxis + 1, flat.begin() + firstAxis + 2 * count);
 
-  Tensor table = createTable(windows.getBuilder(), axes);
-  Tensor terms = gather(reshape(windows, flat), table, firstAxis);
+  Tensor table = createTable(windows.getBuilder(), axes, source);
+  Tensor terms = gather(reshape(stored, flat), table, firstAxis);
   auto tableAxes = llvm::to_vector(llvm::seq(firstAxis, firstAxis + 2 * count));
   Tensor exists = broadcast(table, terms.getShape(), tableAxes) >= 0;
   return reduce(Combiner::Add, select(exists, terms, 0), ArrayRef(tableAxes).drop_front(count));

@@ -29,9 +29,10 @@ constexpr Tile tensorCoreTiles[] = {{128, 256, 64, 64}, {128, 128, 64, 64}, {128
 constexpr double fmaFetchCost = 24;
 constexpr double tensorCoreFetchCost = 128;
 
-/// A step has a cache line of depth, or half of one in a tile whose sides add up to more than this.
+/// A step has a cache line of depth, or half of one if its sides or a thread's copies exceed these.
 constexpr int64_t deepStepBytes = 128;
 constexpr int64_t maxDeepStepSides = 128;
+constexpr int64_t maxDeepStepCopies = 16;
 constexpr int64_t maxStages = 4;
 
 /// Threads take their sums through the epilogue in turn, waiting for memory each time. So they get
@@ -39,10 +40,16 @@ constexpr int64_t maxStages = 4;
 constexpr int64_t fewSums = 16;
 constexpr int64_t depthPerStoredSum = 4;
 
-/// Beyond these, a thread's registers do not hold all its sums and addresses.
-constexpr int64_t maxFmaSumRegisters = 64;
-constexpr int64_t fewCopies = 16;
-constexpr int64_t maxSumRegistersBesideManyCopies = 32;
+/// What a thread may have in all, and what lets twice as many blocks hide each other's waiting.
+constexpr int64_t allRegisters = 256;
+constexpr int64_t leanRegisters = 128;
+/// Of each, what `ptxas` can spare for sums and copies beside fragments and its own needs.
+constexpr int64_t spareRegisters = 160;
+constexpr int64_t spareLeanRegisters = 96;
+/// Fragments of `f64` take twice as many.
+constexpr int64_t spareF64Registers = 128;
+constexpr int64_t registersPerCopy = 3;
+constexpr int64_t registersPerDivisor = 24;
 
 int64_t Tiling::getCopyWidth(const Factor &factor, int64_t side) const {
   bool transposes = factor.runsAlongDepth != keepsDepthInnermost(factor);
@@ -66,9 +73,9 @@ private:
   Tiling complete(const Tile &tile) const;
   bool prefersShallowSteps(const Tiling &deep) const;
   int64_t countCopies(const Tiling &tiling) const;
-  int64_t countSumRegisters(const Tile &tile) const;
+  int64_t countRegisters(const Tiling &tiling) const;
   bool hasEvenSteps(int64_t depth) const;
-  int64_t limitRegisters(const Tiling &tiling) const;
+  bool isLean(const Tiling &tiling) const;
   bool isSuitable(const Tiling &tiling) const;
   double estimateTime(const Tile &tile) const;
 
@@ -87,8 +94,14 @@ int64_t TilingChooser::countCopies(const Tiling &tiling) const {
   return (left + right) / tile.countThreads();
 }
 
-int64_t TilingChooser::countSumRegisters(const Tile &tile) const {
-  return tile.countSumsPerThread() * plan::getElementBytes(problem.sumType) / registerBytes;
+/// For a thread's sums and copies, and for its divisions by run-time sizes in each step.
+int64_t TilingChooser::countRegisters(const Tiling &tiling) const {
+  int64_t sumBytes = tiling.tile.countSumsPerThread() * plan::getElementBytes(problem.sumType);
+  auto varies = [](const Dim &extent) { return !extent.isConstant(); };
+  int64_t divisors = llvm::count_if(llvm::drop_begin(problem.left.depth.extents), varies) +
+                     llvm::count_if(llvm::drop_begin(problem.right.depth.extents), varies);
+  return sumBytes / registerBytes + countCopies(tiling) * registersPerCopy +
+         divisors * registersPerDivisor;
 }
 
 /// Whether a step needs no divisions in each thread to find its elements.
@@ -98,19 +111,16 @@ bool TilingChooser::hasEvenSteps(int64_t depth) const {
 
 bool TilingChooser::prefersShallowSteps(const Tiling &deep) const {
   int64_t half = deep.depth / 2;
-  return deep.tile.rows + deep.tile.columns > maxDeepStepSides || countCopies(deep) > fewCopies ||
-         problem.depth.getConstantOr(deep.depth) <= half ||
+  return deep.tile.rows + deep.tile.columns > maxDeepStepSides ||
+         countCopies(deep) > maxDeepStepCopies || problem.depth.getConstantOr(deep.depth) <= half ||
          (hasEvenSteps(half) && !hasEvenSteps(deep.depth));
 }
 
-/// Fewer registers let more blocks hide each other's waiting, but must be sure to suffice.
-int64_t TilingChooser::limitRegisters(const Tiling &tiling) const {
-  constexpr int64_t half = 128;
-  constexpr int64_t all = 256;
-  int64_t sums = countSumRegisters(tiling.tile);
-  bool isLean = isAmpere && countCopies(tiling) <= fewCopies &&
-                (sums <= fewSums || (hasEvenSteps(tiling.depth) && !usesTensorCores));
-  return isLean ? half : all;
+/// A large tile needs small fragments and simple steps for that.
+bool TilingChooser::isLean(const Tiling &tiling) const {
+  return isAmpere && problem.sumType.isF32() && countRegisters(tiling) <= spareLeanRegisters &&
+         (tiling.tile.countSumsPerThread() <= fewSums ||
+          (!usesTensorCores && hasEvenSteps(tiling.depth)));
 }
 
 Tiling TilingChooser::complete(const Tile &tile) const {
@@ -123,20 +133,19 @@ Tiling TilingChooser::complete(const Tile &tile) const {
       llvm::divideCeilSigned(problem.depth.getConstantOr(maxStages * tiling.depth), tiling.depth);
   tiling.stages = std::clamp<int64_t>(steps + 1, 2, isAmpere ? maxStages : 2);
   tiling.maxSharedBytes = isAmpere ? ampereSharedBytes : leastSharedBytes;
-  tiling.minResidentBlocks =
-      registersPerMultiprocessor / (limitRegisters(tiling) * tile.countThreads());
+  int64_t registers = isLean(tiling) ? leanRegisters : allRegisters;
+  tiling.minResidentBlocks = registersPerMultiprocessor / (registers * tile.countThreads());
   return tiling;
 }
 
 bool TilingChooser::isSuitable(const Tiling &tiling) const {
-  int64_t registers = countSumRegisters(tiling.tile);
-  if ((!usesTensorCores && registers > maxFmaSumRegisters) ||
-      (countCopies(tiling) > fewCopies && registers > maxSumRegistersBesideManyCopies))
-    return false;
+  int64_t sums = tiling.tile.countSumsPerThread();
+  if (sums <= fewSums)
+    return true;
   plan::KernelOp kernel = problem.kernel;
   auto stores = static_cast<int64_t>(llvm::range_size(kernel.getBlock().getOps<plan::StoreOp>()));
-  int64_t sums = tiling.tile.countSumsPerThread();
-  return sums <= fewSums ||
+  int64_t spare = problem.sumType.isF64() ? spareF64Registers : spareRegisters;
+  return countRegisters(tiling) <= spare &&
          static_cast<double>(sums * stores * depthPerStoredSum) <= estimate(problem.depth);
 }
 
