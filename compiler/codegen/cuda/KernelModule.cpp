@@ -44,10 +44,8 @@ static gpu::GPUFuncOp createFunction(GpuBuilder &host, const LaunchShape &shape)
 
 template <typename NumberOp>
 static Dim emitNumber(GpuBuilder &b, const Dim &count) {
-  if (count.getConstantOr(INT32_MAX) <= 1)
-    return 0;
-  return Dim(
-      NumberOp::create(b, gpu::Dimension::x, b.getIndexAttr(count.getConstantOr(INT32_MAX))));
+  int64_t bound = std::min<int64_t>(count.getConstantOr(INT32_MAX), INT32_MAX);
+  return bound <= 1 ? Dim(0) : Dim(NumberOp::create(b, gpu::Dimension::x, b.getIndexAttr(bound)));
 }
 
 int64_t KernelModule::declareSharedMemory(Value address, int64_t bytes) {

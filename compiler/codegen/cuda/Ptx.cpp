@@ -7,6 +7,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -64,6 +65,10 @@ static std::unique_ptr<TargetMachine> createMachine(const Architecture &architec
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
+    // It would widen three loads to four, past the end of a tensor. Emitters make their own
+    // vectors.
+    cl::Option *option = cl::getRegisteredOptions().lookup("disable-nvptx-load-store-vectorizer");
+    option->addOccurrence(0, option->ArgStr, "true");
   });
   Triple triple("nvptx64-nvidia-cuda");
   std::string error;

@@ -56,12 +56,26 @@ func.func @kernels() {
   // Few points, far apart.
   // CHECK-LABEL: .entry kernel3_long_strides(
   //       CHECK:   {{.+}}.{{[su]64}} {{.+}} 12000000000
-  //   CHECK-NOT: gpu.module
   plan.kernel [10] attributes {plan.gpu} {
     %from = plan.index [0, 3000000000]
     %value = plan.load %x[%from] : f32
     %to = plan.index [0, 1]
     plan.store %value, %y[%to] : f32
   } loc("long_strides")
+
+  //   CHECK-LABEL: .entry kernel4_stays_inside(
+  // CHECK-COUNT-3:   ld.global.nc.b32
+  //     CHECK-NOT: gpu.module
+  plan.kernel [] attributes {plan.gpu} {
+    %first = plan.index [0]
+    %second = plan.index [1]
+    %third = plan.index [2]
+    %0 = plan.load %x[%first] : f32
+    %1 = plan.load %x[%second] : f32
+    %2 = plan.load %x[%third] : f32
+    %3 = ingot.add %0, %1 : f32
+    %4 = ingot.add %3, %2 : f32
+    plan.store %4, %y[%first] : f32
+  } loc("stays_inside")
   return
 }

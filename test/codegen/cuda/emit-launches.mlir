@@ -134,3 +134,32 @@ func.func @a_guard_is_deferred_before_its_launch() {
   }
   return
 }
+
+// -----
+
+// CHECK-LABEL: @one_thread_runs_the_ordered_loops_in_a_guard
+//       CHECK:   gpu.func
+//       CHECK:     %[[THREAD:.+]] = gpu.thread_id
+//       CHECK:     %[[FIRST:.+]] = arith.cmpi eq, %[[THREAD]], %c0
+//       CHECK:     scf.if %[[FIRST]]
+//       CHECK:       scf.for %{{.+}} = %c0{{.*}} to %c9{{.*}} step %c1
+func.func @one_thread_runs_the_ordered_loops_in_a_guard() {
+  %flag = plan.buffer temporary 0 {plan.gpu}
+  %row = plan.buffer temporary 1 {plan.gpu}
+  %failed = plan.tensor %flag : tensor<i1>
+  %value = plan.tensor %row : tensor<10xi32>
+  %false = arith.constant false
+  %one = arith.constant 1 : index
+  plan.chain %one {
+    plan.guard %failed : tensor<i1> {
+      plan.kernel [9] ordered [0, 1] attributes {plan.gpu} {
+        %from = plan.index [0, 1]
+        %element = plan.load %row[%from] : i32
+        %to = plan.index [1, 1]
+        plan.store %element, %row[%to] : i32
+      }
+      ingot.check %false else 3 "bad {}"(%value : tensor<10xi32>)
+    }
+  }
+  return
+}
