@@ -72,6 +72,24 @@ void record(const Operation &operation, bool isInGraph, Log &log) {
   }
 }
 
+static void recordStatistics(const std::string &kernel, const ptx::Statistics &statistics,
+                             Log &log) {
+  auto recordTraffic = [&](const auto &lines, const char *memory, const std::string &counter) {
+    for (const auto &[line, cost] : lines) {
+      log.record("traffic", {{"kernel", kernel},
+                             {"line", static_cast<uint64_t>(line)},
+                             {"memory", memory},
+                             {"actual", cost.actual},
+                             {"ideal", cost.ideal}});
+      log.count(counter, cost.actual);
+      log.count("ideal_" + counter, cost.ideal);
+    }
+  };
+  log.count("warp_instructions", statistics.warpInstructions);
+  recordTraffic(statistics.globalSectors, "global", "global_sectors");
+  recordTraffic(statistics.sharedTurns, "shared", "shared_turns");
+}
+
 namespace {
 
 /// Kernels run on the caller's thread, which may flush subnormal numbers to zero.
@@ -116,6 +134,7 @@ void Runner::operator()(const Launch &launch) const {
 
   ptx::Launch request{launch.grid, launch.block, launch.dynamicSharedBytes, launch.parameters,
                       settings.detectRaces};
+  request.measureTraffic = settings.measureTraffic;
   std::optional<DeviceAddress> foreign;
   if (footprint || settings.deviceCount > 1)
     request.observeAccess = [&](DeviceAddress address, size_t size, bool isWrite) {
@@ -127,7 +146,7 @@ void Runner::operator()(const Launch &launch) const {
   DefaultFloatMode floatMode;
   ptx::Statistics statistics;
   std::optional<std::string> fault = module->launch(*launch.function.kernel, request, &statistics);
-  log.count("warp_instructions", statistics.warpInstructions);
+  recordStatistics(launch.name, statistics, log);
   if (foreign)
     fail(CUDA_ERROR_ILLEGAL_ADDRESS, Address{*foreign}, " is on another GPU");
   if (fault)

@@ -36,6 +36,7 @@ Settings Settings::fromEnvironment() {
   settings.logPath = readText("CUDA_STAND_IN_LOG");
   settings.dumpFolder = readText("CUDA_STAND_IN_DUMP");
   settings.detectRaces = readNumber("CUDA_STAND_IN_RACES", settings.detectRaces);
+  settings.measureTraffic = readNumber("CUDA_STAND_IN_TRAFFIC", settings.measureTraffic);
   return settings;
 }
 

@@ -24,6 +24,7 @@ struct Settings {
   std::string logPath;
   std::string dumpFolder;
   bool detectRaces = true;
+  bool measureTraffic = false;
 
   static Settings fromEnvironment();
 

@@ -103,6 +103,15 @@ TEST_F(LaunchTest, MuchSharedMemoryNeedsOptIn) {
   EXPECT_EQ(cuCtxSynchronize(), CUDA_SUCCESS);
 }
 
+TEST_F(LaunchTest, MeasuresTrafficOnRequest) {
+  start({{"TRAFFIC", "1"}});
+  ASSERT_OK(increment(allocate(32), upload(Words(33)) + 4, 32, stream));
+  ASSERT_OK(cuStreamSynchronize(stream));
+  EXPECT_TRUE(logHas(R"("line": 14, "memory": "global", "actual": 5, "ideal": 4})"));
+  EXPECT_EQ(cudaStandInCounter("global_sectors"), 9U);
+  EXPECT_EQ(cudaStandInCounter("ideal_global_sectors"), 8U);
+}
+
 TEST_F(LaunchTest, CopiesParameterBufferAtOnce) {
   CUdeviceptr data = upload({1, 2});
   CUdeviceptr buffer[] = {data, data};
