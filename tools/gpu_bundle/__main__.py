@@ -1,7 +1,6 @@
 """The command line of ./dev gpu-bundle."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from harness.compiler import REPOSITORY
@@ -41,4 +40,4 @@ print(f"{options.output}: {packer.packed} checks, {options.output.stat().st_size
 if packer.left_out:
     print(f"{packer.left_out} more checks did not fit")
 if packer.failures:
-    sys.exit(f"these did not compile: {' '.join(packer.failures)}")
+    print(f"left out, since they did not compile: {' '.join(packer.failures)}")

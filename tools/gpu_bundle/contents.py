@@ -87,6 +87,10 @@ class Packer:
                 try:
                     files = jobs.pop(name).result()
                 except (CompileError, RuntimeError) as error:
+                    # A conformance case may be ahead of the compiler, but our programs are not.
+                    if name.startswith("compared/"):
+                        pool.shutdown(cancel_futures=True)
+                        raise
                     print(f"{name}: {error}", file=sys.stderr)
                     self.failures.append(name)
                     continue
