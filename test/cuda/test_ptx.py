@@ -18,7 +18,7 @@ SOURCE = program(
 def test_each_architecture_assembles_without_a_library(architecture):
     gpu.stand_in()
     library = compile_program(SOURCE, "--target", "cuda", "--gpu-arch", architecture)
-    (ptx,) = gpu.modules_of(library)
+    (ptx,) = (module for module in gpu.modules_of(library) if b".entry kernel" in module)
     assert f".target {architecture}\n".encode() in ptx
     assert b".extern .func" not in ptx
     gpu.assemble(ptx, architecture)

@@ -55,11 +55,10 @@ Values TermLoop::emit(Accumulator &accumulator, const Lanes &outer, const Dim &f
     return state;
   };
   Values initial = accumulator.getInitialState(lanes * outer.count);
-  Values state = getKnownCondition(b.atMost(end, step * unrolling)) == true
-                     ? b.branch(
-                           b.less(first, end), [&] { return takeRounds(first, initial); },
-                           [&] { return initial; })
-                     : b.loop(first, end, step * unrolling, initial, takeRounds);
+  auto takeOnce = [&] { return takeRounds(first, initial); };
+  bool needsLoop = getKnownCondition(b.atMost(end, step * unrolling)) != true;
+  Values state = needsLoop ? b.loop(first, end, step * unrolling, initial, takeRounds)
+                           : b.branch(b.less(first, end), takeOnce, [&] { return initial; });
   return outer.count > 1 ? state : accumulator.mergeLanes(state);
 }
 
