@@ -10,6 +10,7 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
 
 include(cmake/Toolchain.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/OtherArchitecture.cmake)
 include(cmake/IngotLibrary.cmake)
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR})

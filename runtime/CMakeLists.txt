@@ -114,3 +114,13 @@ set_source_files_properties(routines/SpecialFunctions.cpp ${matrix_routines} PRO
   COMPILE_DEFINITIONS "EIGEN_NO_DEBUG;EIGEN_NO_IO;EIGEN_DONT_PARALLELIZE;EIGEN_MPL2_ONLY")
 
 add_subdirectory(gpu/routines)
+
+# The same sources once more. The linter has seen them already.
+if(INGOT_OTHER_ARCHITECTURE)
+  get_target_property(sources IngotRuntime SOURCES)
+  get_target_property(options IngotRuntime COMPILE_OPTIONS)
+  add_library(IngotOtherRuntime OBJECT ${sources})
+  set_target_properties(IngotOtherRuntime PROPERTIES EXPORT_COMPILE_COMMANDS OFF
+    COMPILE_OPTIONS "${options};--target=${INGOT_OTHER_ARCHITECTURE}-linux-gnu")
+  add_dependencies(IngotOtherRuntime IngotRuntimeKernels)
+endif()

@@ -1,4 +1,4 @@
-// Finds the files of embedded/Files.s.
+// Finds the files of embedded/Files.s.in.
 #include "compiler/link/Embedded.h"
 
 #include "llvm/BinaryFormat/Magic.h"
@@ -14,21 +14,24 @@ struct EmbeddedFile {
 };
 
 extern "C" const EmbeddedFile ingot_embedded_api_header;
-/// Ends with a null name.
+/// Named as in "x86_64/runtime.o". Ends with a null name.
 extern "C" const EmbeddedFile ingot_embedded_link_inputs[];
 
 namespace ingot {
 
-std::vector<MemoryBufferRef> embeddedLinkInputs() {
+std::vector<MemoryBufferRef> embeddedLinkInputs(const Triple &triple) {
   std::vector<MemoryBufferRef> inputs;
-  for (const EmbeddedFile *file = ingot_embedded_link_inputs; file->name; ++file)
-    inputs.emplace_back(StringRef(file->data, file->size), file->name);
+  for (const EmbeddedFile *file = ingot_embedded_link_inputs; file->name; ++file) {
+    auto [architecture, name] = StringRef(file->name).split('/');
+    if (Triple(architecture).getArch() == triple.getArch())
+      inputs.emplace_back(StringRef(file->data, file->size), name);
+  }
   return inputs;
 }
 
-std::vector<StringRef> embeddedSymbols(StringRef prefix) {
+std::vector<StringRef> embeddedSymbols(const Triple &triple, StringRef prefix) {
   std::vector<StringRef> names;
-  for (MemoryBufferRef input : embeddedLinkInputs()) {
+  for (MemoryBufferRef input : embeddedLinkInputs(triple)) {
     // The helpers' names start with an underscore, as no prefix does.
     if (identify_magic(input.getBuffer()) == file_magic::archive)
       continue;

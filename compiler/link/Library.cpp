@@ -50,9 +50,9 @@ static Error checkReplaceable(StringRef path) {
 
 Expected<LibraryOutput> LibraryOutput::resolve(StringRef path, StringRef prefix,
                                                const Target &target) {
-  if (!target.isHostSystem())
+  if (embeddedLinkInputs(target.triple()).empty())
     return createStringError("cannot make a library for " + target.triple().getArchName() +
-                             ": this build of Ingot has a runtime only for its own architecture; "
+                             ": this build of Ingot has no runtime for it; "
                              "'--emit llvm' and '--emit asm' need none");
   if (!prefix.empty() && !isIdentifier(prefix))
     return createStringError("the name " + quote(prefix) +
@@ -96,7 +96,7 @@ Error writeLibrary(Module &code, ArrayRef<ConstantData> constants,
                    const ProgramDescription &program, const Target &target,
                    const LibraryOutput &output) {
   // A library named "timer" must not define the C library's timer_create.
-  CInterface interface(program, output.prefix, embeddedSymbols(output.prefix));
+  CInterface interface(program, output.prefix, embeddedSymbols(target.triple(), output.prefix));
 
   // The slow part comes before the folder exists, so that Ctrl-C leaves nothing behind.
   SmallString<0> codeObject = compileToObject(code, target);
@@ -115,8 +115,9 @@ Error writeLibrary(Module &code, ArrayRef<ConstantData> constants,
     if (Error error = folder->write(name, writeContent))
       return error;
 
-  if (Error error = linkSharedLibrary(*folder, {"code.o", "exports.o", "constants.o"},
-                                      interface.symbols(), "library.so"))
+  if (Error error =
+          linkSharedLibrary(target.triple(), *folder, {"code.o", "exports.o", "constants.o"},
+                            interface.symbols(), "library.so"))
     return error;
   if (Error error = folder->moveOut("header.h", output.headerPath))
     return error;

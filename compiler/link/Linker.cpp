@@ -42,8 +42,9 @@ static Error runLld(ArrayRef<std::string> arguments) {
   return Error::success();
 }
 
-Error linkSharedLibrary(const ScratchFolder &folder, ArrayRef<StringRef> objects,
-                        ArrayRef<StringRef> exports, StringRef output) {
+Error linkSharedLibrary(const Triple &triple, const ScratchFolder &folder,
+                        ArrayRef<StringRef> objects, ArrayRef<StringRef> exports,
+                        StringRef output) {
   constexpr StringLiteral script = "script.ld";
   if (Error error = folder.write(script, [&](raw_ostream &out) { writeScript(exports, out); }))
     return error;
@@ -52,7 +53,7 @@ Error linkSharedLibrary(const ScratchFolder &folder, ArrayRef<StringRef> objects
                                         folder.pathOf(script)};
   for (StringRef object : objects)
     arguments.push_back(folder.pathOf(object));
-  for (MemoryBufferRef input : embeddedLinkInputs()) {
+  for (MemoryBufferRef input : embeddedLinkInputs(triple)) {
     StringRef name = input.getBufferIdentifier();
     if (Error error = folder.write(name, [&](raw_ostream &out) { out << input.getBuffer(); }))
       return error;

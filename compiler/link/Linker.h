@@ -4,6 +4,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
+#include "llvm/TargetParser/Triple.h"
 
 #include <string>
 
@@ -13,7 +14,8 @@ class ScratchFolder;
 
 /// Links `objects` with the embedded runtime into the shared library `output`. All are names in
 /// `folder`. The library exports `ingot_api` and `exports`, and nothing else.
-llvm::Error linkSharedLibrary(const ScratchFolder &folder, llvm::ArrayRef<llvm::StringRef> objects,
+llvm::Error linkSharedLibrary(const llvm::Triple &triple, const ScratchFolder &folder,
+                              llvm::ArrayRef<llvm::StringRef> objects,
                               llvm::ArrayRef<llvm::StringRef> exports, llvm::StringRef output);
 
 } // namespace ingot

@@ -1,6 +1,7 @@
 // Links hand-written LLVM modules, and loads the results.
 #include "compiler/link/Library.h"
 #include "compiler/link/Backend.h"
+#include "compiler/link/Embedded.h"
 #include "compiler/link/ScratchFolder.h"
 #include "runtime/Api.h"
 
@@ -164,7 +165,9 @@ TEST_F(Library, RefusesPathsThatItCannotReplace) {
 TEST_F(Library, NeedsARuntimeForItsArchitecture) {
   const char *foreign = target.triple().isX86() ? "aarch64-linux-gnu" : "x86_64-linux-gnu";
   target = llvm::cantFail(Target::resolve("native", foreign));
-  EXPECT_TRUE(llvm::StringRef(errorOf("a.so")).contains("a runtime only for its own architecture"));
+  if (!embeddedLinkInputs(target.triple()).empty())
+    GTEST_SKIP() << "this build has both runtimes";
+  EXPECT_TRUE(llvm::StringRef(errorOf("a.so")).contains("has no runtime for it"));
 }
 
 } // namespace

@@ -14,49 +14,68 @@ function(ask_compiler variable)
   set(${variable} ${path} PARENT_SCOPE)
 endfunction()
 
-# The runtime as one object, with what it needs of the C++ library. Without crtbeginS.o a library
-# crashes in dlclose, and libc_nonshared.a holds atexit.
-ask_compiler(begin -print-file-name=crtbeginS.o)
-ask_compiler(end -print-file-name=crtendS.o)
-foreach(name libstdc++.a libgcc_eh.a libgcc.a libc_nonshared.a)
-  ask_compiler(archive -print-file-name=${name})
-  list(APPEND archives ${archive})
-endforeach()
-add_custom_command(
-  OUTPUT runtime.o
-  COMMAND ${INGOT_LLD} --relocatable --strip-debug -o runtime.o
-          ${begin} $<TARGET_OBJECTS:IngotRuntime> ${archives} ${end}
-  DEPENDS IngotRuntime $<TARGET_OBJECTS:IngotRuntime>
-  COMMAND_EXPAND_LISTS VERBATIM)
-
-# Every helper that LLVM's code may call. GCC 12's libgcc lacks those for bfloat16.
-ask_compiler(builtins --rtlib=compiler-rt -print-libgcc-file-name)
-file(CREATE_LINK ${builtins} ${CMAKE_CURRENT_BINARY_DIR}/builtins.a SYMBOLIC)
-
-function(add_stub stub soname)
-  ask_compiler(library -print-file-name=${soname})
+function(add_stub architecture stub soname)
+  set(triple ${architecture}-linux-gnu)
+  ask_compiler(library --target=${triple} -print-file-name=${soname})
   add_custom_command(
-    OUTPUT ${stub}
-    COMMAND ${INGOT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/make_stub.py
-            --cc ${CMAKE_C_COMPILER} --nm ${INGOT_NM} ${library} ${stub}
+    OUTPUT ${architecture}/${stub}
+    COMMAND ${INGOT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/make_stub.py --cc ${CMAKE_C_COMPILER}
+            --nm ${INGOT_NM} --triple ${triple} ${library} ${architecture}/${stub}
     DEPENDS make_stub.py ${library}
     VERBATIM)
 endfunction()
 
-add_stub(libc.so libc.so.6)
-add_stub(libm.so libm.so.6)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
-  add_stub(loader.so ld-linux-aarch64.so.1)
-else()
-  add_stub(loader.so ld-linux-x86-64.so.2)
+# Makes the files of one architecture in a folder of its name, and adds them to `link_inputs`.
+# `builtins` has every helper that LLVM's code may call.
+function(add_link_inputs architecture runtime builtins)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${architecture})
+  file(CREATE_LINK ${builtins} ${CMAKE_CURRENT_BINARY_DIR}/${architecture}/builtins.a SYMBOLIC)
+
+  # The runtime as one object, with what it needs of the C++ library. Without crtbeginS.o a library
+  # crashes in dlclose, and libc_nonshared.a holds atexit.
+  set(target --target=${architecture}-linux-gnu)
+  ask_compiler(begin ${target} -print-file-name=crtbeginS.o)
+  ask_compiler(end ${target} -print-file-name=crtendS.o)
+  foreach(name libstdc++.a libgcc_eh.a libgcc.a libc_nonshared.a)
+    ask_compiler(archive ${target} -print-file-name=${name})
+    list(APPEND archives ${archive})
+  endforeach()
+  add_custom_command(
+    OUTPUT ${architecture}/runtime.o
+    COMMAND ${INGOT_LLD} --relocatable --strip-debug -o ${architecture}/runtime.o
+            ${begin} $<TARGET_OBJECTS:${runtime}> ${archives} ${end}
+    DEPENDS ${runtime} $<TARGET_OBJECTS:${runtime}>
+    COMMAND_EXPAND_LISTS VERBATIM)
+
+  add_stub(${architecture} libc.so libc.so.6)
+  add_stub(${architecture} libm.so libm.so.6)
+  if(architecture STREQUAL aarch64)
+    add_stub(${architecture} loader.so ld-linux-aarch64.so.1)
+  else()
+    add_stub(${architecture} loader.so ld-linux-x86-64.so.2)
+  endif()
+
+  foreach(name runtime.o builtins.a libc.so libm.so loader.so)
+    list(APPEND link_inputs ${architecture}/${name})
+  endforeach()
+  set(link_inputs ${link_inputs} PARENT_SCOPE)
+endfunction()
+
+# On x86-64, GCC 12's libgcc lacks the helpers for bfloat16.
+ask_compiler(builtins --rtlib=compiler-rt -print-libgcc-file-name)
+add_link_inputs(${CMAKE_SYSTEM_PROCESSOR} IngotRuntime ${builtins})
+if(INGOT_OTHER_ARCHITECTURE)
+  ask_compiler(builtins --target=${INGOT_OTHER_ARCHITECTURE}-linux-gnu -print-file-name=libgcc.a)
+  add_link_inputs(${INGOT_OTHER_ARCHITECTURE} IngotOtherRuntime ${builtins})
 endif()
 
+list(JOIN link_inputs ", " link_input_names)
+configure_file(Files.s.in Files.s @ONLY)
+list(TRANSFORM link_inputs PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 add_custom_command(
   OUTPUT Files.o
-  COMMAND ${CMAKE_C_COMPILER} -c ${CMAKE_CURRENT_SOURCE_DIR}/Files.s -o Files.o
-          -I${CMAKE_CURRENT_BINARY_DIR} -I${PROJECT_SOURCE_DIR}
-  DEPENDS Files.s runtime.o ${builtins} libc.so libm.so loader.so
-          ${PROJECT_SOURCE_DIR}/runtime/Api.h
+  COMMAND ${CMAKE_C_COMPILER} -c Files.s -o Files.o -I. -I${PROJECT_SOURCE_DIR}
+  DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/Files.s ${link_inputs} ${PROJECT_SOURCE_DIR}/runtime/Api.h
   VERBATIM)
 add_library(IngotEmbedded STATIC ${CMAKE_CURRENT_BINARY_DIR}/Files.o)
 set_target_properties(IngotEmbedded PROPERTIES LINKER_LANGUAGE C)

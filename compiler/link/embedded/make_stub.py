@@ -28,6 +28,7 @@ def main() -> None:
     parser.add_argument("stub", type=Path)
     parser.add_argument("--cc", required=True)
     parser.add_argument("--nm", required=True)
+    parser.add_argument("--triple", required=True)
     options = parser.parse_args()
 
     labels, script = "", ""
@@ -39,7 +40,7 @@ def main() -> None:
     script_path.write_text(script)
 
     flags = ["-shared", "-nostdlib", "-fuse-ld=lld", f"-Wl,-soname,{options.library.name}"]
-    flags += ["-Xlinker", f"--version-script={script_path}"]
+    flags += [f"--target={options.triple}", "-Xlinker", f"--version-script={script_path}"]
     subprocess.run([options.cc, *flags, labels_path, "-o", options.stub], check=True)
 
 
