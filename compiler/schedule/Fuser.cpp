@@ -59,7 +59,7 @@ void Fuser::planOp(Operation *op) {
     return;
   Value result = op->getResult(0);
   Demand demand = takeDemand(result);
-  if (demand.empty())
+  if (demand.empty() || planPooledGradient(op, demand))
     return;
 
   if (isHostScalar(result) &&

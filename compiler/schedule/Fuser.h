@@ -12,6 +12,8 @@
 
 namespace ingot {
 
+struct PooledGradient;
+
 /// The number of each variable and resource, by its symbol.
 using SymbolNumbers = llvm::DenseMap<mlir::StringAttr, int64_t>;
 
@@ -96,8 +98,21 @@ private:
   void write(ScanOp op, mlir::Value result);
   void write(UndefinedOp op, mlir::Value result) { reserve(op, result); }
   void reserve(mlir::Value tensor, mlir::Value buffer);
+  void writeZeros(mlir::Value tensor, mlir::Value buffer);
   void writeWhole(mlir::Value tensor, mlir::Value buffer);
   void writePart(mlir::Value part, mlir::Value buffer, const plan::LinearIndex &index);
+  /// Writes only what the update leaves of a base that is one number. False if that does not pay.
+  bool writeBorder(UpdateSliceOp op, mlir::Value result);
+  /// The op before which a part is written to its place.
+  mlir::Operation *chooseWriter(ConcatOp op, mlir::Value part) const;
+  /// Makes the steps to come go before `op`, as if that were being planned.
+  void moveTo(mlir::Operation *op);
+
+  // FusePooledGradients.cpp
+  /// False if `op` is no such gradient.
+  bool planPooledGradient(mlir::Operation *op, Demand &demand);
+  void writeFilterGradient(const PooledGradient &gradient, mlir::Value result);
+  void writeImageGradient(const PooledGradient &gradient, mlir::Value result);
 
   // PlanEffects.cpp
   void planEffect(ReadOp op);

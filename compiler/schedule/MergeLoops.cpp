@@ -3,7 +3,7 @@
 // Longer inner loops fill vectors, and fewer loops take less index arithmetic.
 
 #include "compiler/schedule/Passes.h"
-#include "dialects/plan/LinearIndex.h"
+#include "dialects/plan/PooledProduct.h"
 
 using namespace mlir;
 
@@ -98,6 +98,8 @@ struct MergeLoopsPass : impl::MergeLoopsBase<MergeLoopsPass> {
     getOperation().walk([](plan::KernelOp kernel) {
       if (product(kernel.getExtentDims()) == 0)
         return kernel.erase();
+      if (kernel->hasAttr(plan::pooledAttrName))
+        return;
       LoopNest nest(kernel);
       nest.simplify();
       nest.apply();
