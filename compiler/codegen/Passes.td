@@ -2,6 +2,20 @@
 
 include "mlir/Pass/PassBase.td"
 
+defvar vectorUnitOptions = [
+  Option<"vectorBytes", "vector-bytes", "int64_t", "32", "The size of a vector register">,
+  Option<"vectorRegisters", "vector-registers", "int64_t", "16", "The number of them">,
+  Option<"cacheBytes", "cache-bytes", "int64_t", "524288", "The size of the second-level cache">];
+
+def PackFactors : Pass<"plan-pack-factors", "::mlir::func::FuncOp"> {
+  let summary = "Puts the right factors of a CPU's contractions into panels ahead of their kernels";
+  let description = [{
+    A constant is packed at compile time, and a tensor that a loop leaves alone once in that loop.
+    The pass makes temporaries, so it runs before slots are assigned.
+  }];
+  let options = vectorUnitOptions;
+}
+
 def EmitGpuKernels : Pass<"plan-emit-gpu-kernels", "::mlir::ModuleOp"> {
   let summary = "Turns each kernel, chain and group on the GPU into a `gpu.func` and its launch";
   let description = [{
@@ -25,9 +39,7 @@ def EmitCpuKernels : Pass<"plan-emit-cpu-kernels", "::mlir::ModuleOp"> {
     Contractions get register tiles, and other kernels vector loops. A kernel of a single point runs
     on the host. Tasks follow from shapes alone, so no result depends on the number of threads.
   }];
-  let options = [
-    Option<"vectorBytes", "vector-bytes", "int64_t", "32", "The size of a vector register">,
-    Option<"vectorRegisters", "vector-registers", "int64_t", "16", "The number of them">];
+  let options = vectorUnitOptions;
   let dependentDialects = ["::mlir::math::MathDialect", "::mlir::vector::VectorDialect"];
 }
 

@@ -119,6 +119,18 @@ int Target::vectorRegisterCount() const {
   return triple().isAArch64() || hasFeature("avx512f") ? 32 : 16;
 }
 
+int Target::cacheBytes() const {
+  constexpr int kilobyte = 1024;
+  if (triple().isAArch64())
+    return cpu().starts_with("neoverse") || cpu().starts_with("apple") ? 1024 * kilobyte
+                                                                       : 512 * kilobyte;
+  if (cpu() == "icelake-client" || cpu() == "rocketlake")
+    return 512 * kilobyte;
+  if (hasFeature("avx512f") || hasFeature("avxvnni"))
+    return 1024 * kilobyte;
+  return cpu().starts_with("znver") ? 512 * kilobyte : 256 * kilobyte;
+}
+
 Target Target::baseline() const { return Target(triple(), baselineCpu(triple()), ""); }
 
 bool Target::isHostSystem() const { return triple().getArch() == hostTriple().getArch(); }

@@ -36,6 +36,8 @@ public:
   /// The size of the widest vector register, and the number of such registers.
   int vectorBytes() const;
   int vectorRegisterCount() const;
+  /// The size of a core's second-level cache; the smallest, if the CPU's name leaves that open.
+  int cacheBytes() const;
 
   /// The same triple with its oldest CPU, for code that runs before the CPU has been checked.
   Target baseline() const;

@@ -12,9 +12,35 @@ constexpr double minGpuSide = 4;
 constexpr double minGpuFace = 64;
 constexpr double minThinGpuProducts = 1 << 21;
 
+/// Marks a position in panels, which unlike others are dense along the depth and padded.
+constexpr llvm::StringLiteral panelsAttrName = "plan.panels";
+
 bool widensHalf(ConvertOp op) {
   return isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(op.getInput())) &&
          getElementTypeOrSelf(op.getType()).isF32();
+}
+
+static std::optional<int64_t> matchInteger(Value value) {
+  auto constant = value.getDefiningOp<ingot::ConstantOp>();
+  auto integer = constant ? dyn_cast<IntegerAttr>(constant.getValue()) : IntegerAttr();
+  return integer ? std::optional(integer.getInt()) : std::nullopt;
+}
+
+/// `index + column / width * gap`, as `readRightFromPanels` writes it.
+static std::optional<Contraction::Factor> matchPanels(LoadOp load, ReduceOp reduce) {
+  auto sum = load.getPosition().getDefiningOp<AddOp>();
+  auto skipped = sum ? sum.getRhs().getDefiningOp<MulOp>() : MulOp();
+  auto panel = skipped ? skipped.getLhs().getDefiningOp<DivOp>() : DivOp();
+  if (!panel || !sum->hasAttr(panelsAttrName))
+    return std::nullopt;
+  std::optional<LinearIndex> index = LinearIndex::match(sum.getLhs());
+  std::optional<int64_t> width = matchInteger(panel.getRhs());
+  std::optional<int64_t> gap = matchInteger(skipped.getRhs());
+  size_t loops = getEnclosingExtents(reduce).size();
+  if (!index || !width || !gap || loops == 0 ||
+      LinearIndex::match(panel.getLhs()) != LinearIndex::ofLoop(loops - 1, index->strides.size()))
+    return std::nullopt;
+  return Contraction::Factor{load.getBuffer(), *index, load.getType(), {{*width, *width + *gap}}};
 }
 
 static std::optional<Contraction::Factor> matchFactor(Value value, ReduceOp reduce) {
@@ -25,7 +51,7 @@ static std::optional<Contraction::Factor> matchFactor(Value value, ReduceOp redu
     return std::nullopt;
   std::optional<LinearIndex> index = LinearIndex::match(load.getPosition());
   if (!index)
-    return std::nullopt;
+    return matchPanels(load, reduce);
   return Contraction::Factor{load.getBuffer(), *index, load.getType()};
 }
 
@@ -74,7 +100,39 @@ Shape Contraction::getExtents(ArrayRef<size_t> loops) const {
   return llvm::map_to_vector<4>(loops, [&](size_t loop) { return all[loop]; });
 }
 
-std::optional<Contraction> Contraction::match(KernelOp kernel) {
+bool Contraction::hasPlainRightRows() const {
+  return !right.panels && right.index.strides[columns.back()] == 1 &&
+         getExtents(columns).back().isConstant() && ReduceOp(reduce).getStaticExtents().size() <= 2;
+}
+
+void Contraction::readRightFromPanels(Value buffer, const LinearIndex &index, Panels panels) const {
+  auto multiply = ReduceOp(reduce).getTerms().front().getDefiningOp<MulOp>();
+  auto first = multiply.getLhs().getDefiningOp<LoadOp>();
+  bool isFirst = LinearIndex::match(first.getPosition())->strides[columns.back()] != 0;
+  LoadOp load = isFirst ? first : multiply.getRhs().getDefiningOp<LoadOp>();
+
+  DimBuilder host(load.getLoc(), reduce->getParentOp());
+  ImplicitLocOpBuilder b(load.getLoc(), load);
+  auto integer = [&](int64_t value) -> Value {
+    return ingot::ConstantOp::create(b, b.getI64IntegerAttr(value));
+  };
+  Value column = createIndex(b, host, LinearIndex::ofLoop(columns.back(), index.strides.size()));
+  Value panel = DivOp::create(b, column, integer(panels.columns), ValueRange());
+  Value skipped = MulOp::create(b, panel, integer(panels.stride - panels.columns), ValueRange());
+  auto position = AddOp::create(b, createIndex(b, host, index), skipped, ValueRange());
+  position->setDiscardableAttr(panelsAttrName, b.getUnitAttr());
+
+  Operation *old = load.getPosition().getDefiningOp();
+  load->setOperands({buffer, position});
+  if (old->use_empty())
+    old->erase();
+}
+
+static bool isVector(const Contraction &form) {
+  return estimate(product(form.getExtents(form.rows))) < minTiledRows;
+}
+
+std::optional<Contraction> Contraction::matchIfPacked(KernelOp kernel) {
   std::optional<Contraction> form = matchForm(kernel);
   if (!form || form->left.type != form->reduce.getType(0) || form->right.type != form->left.type)
     return std::nullopt;
@@ -82,10 +140,22 @@ std::optional<Contraction> Contraction::match(KernelOp kernel) {
   // Batches go to different threads, so they must be free to.
   bool hasOrderedBatch =
       !form->batches.empty() && form->batches.back() >= countParallelLoops(kernel);
-  if (hasOrderedBatch || estimate(product(form->getExtents(form->rows))) < minTiledRows ||
+  if (hasOrderedBatch || (kernel.getOrdered() && isVector(*form)) ||
       estimate(kernel.getExtentDims().back()) < minTiledColumns)
     return std::nullopt;
   return form;
+}
+
+std::optional<Contraction> Contraction::match(KernelOp kernel) {
+  std::optional<Contraction> form = matchIfPacked(kernel);
+  if (!form)
+    return std::nullopt;
+  // A single row is not worth packing for, except at compile time.
+  bool needsNoPacking = form->right.panels || form->hasPlainRightRows() ||
+                        form->right.buffer.getDefiningOp<ConstantOp>();
+  if (needsNoPacking || !isVector(*form))
+    return form;
+  return std::nullopt;
 }
 
 std::optional<Contraction> Contraction::matchOnGpu(KernelOp kernel) {

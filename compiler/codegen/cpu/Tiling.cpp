@@ -1,8 +1,6 @@
 #include "compiler/codegen/cpu/Tiling.h"
 
-#include "dialects/plan/PlanOps.h"
-
-#include <cmath>
+#include <numeric>
 
 namespace ingot {
 
@@ -11,26 +9,24 @@ using plan::estimate;
 /// Each row of a tile takes an address register.
 constexpr int64_t maxTileRows = 8;
 constexpr int64_t maxTileVectors = 4;
-/// Two multiply-add units with a latency of four cycles need this many independent sums.
-constexpr double sumsInFlight = 8;
+/// A row or two that read the right factor in place take this many sums' worth of it at a time.
+constexpr int64_t sumsOfLowTile = 8;
 
-constexpr int64_t maxDepthBytes = 1536;
-constexpr int64_t packedBytes = int64_t{192} << 10;
-constexpr int64_t partialResultBytes = int64_t{256} << 10;
+/// A strip of this depth stays in the first-level cache while panels pass through.
+constexpr int64_t stripDepthBytes = 1536;
+/// A right factor of this size does too, however it lies.
+constexpr int64_t smallFactorBytes = int64_t{16} << 10;
+/// Steps this far apart compete for a few sets of the cache, and are not foreseen by the processor.
+constexpr int64_t farStrideBytes = 512;
+/// The rows of a large matrix that the processor can stream side by side.
+constexpr int64_t streamedSteps = 8;
 
-/// Tasks are made smaller until there are this many, unless packing or starting them would show.
-constexpr double wantedTasks = 16;
-constexpr double minProductsPerTask = 1 << 18;
-constexpr double maxProductsPerTask = 1 << 23;
-constexpr int64_t minBlockRows = 64;
-constexpr int64_t minBlockColumns = 64;
-
-static double countParts(double size, int64_t part) {
-  return std::ceil(size / static_cast<double>(part));
-}
+constexpr int64_t maxBlockColumns = 512;
+constexpr int64_t maxStreamedColumns = 2048;
+constexpr int64_t maxProductsPerBlock = int64_t{1} << 23;
 
 /// The least multiple of `granule` that cuts `size` into no more parts than `limit` does.
-static int64_t balance(const Dim &size, int64_t limit, int64_t granule) {
+static int64_t balance(const Dim &size, int64_t limit, int64_t granule = 1) {
   limit = std::max(limit / granule, int64_t{1}) * granule;
   if (size.getConstantOr(0) <= 0)
     return limit;
@@ -39,82 +35,136 @@ static int64_t balance(const Dim &size, int64_t limit, int64_t granule) {
   return llvm::divideCeilSigned(even, granule) * granule;
 }
 
-static void chooseTile(Tiling &tiling, const ProductShape &shape, const VectorUnit &unit) {
+/// Besides its sums, a tile holds a step of its panel and one element of a row.
+static int64_t getMostRows(int64_t vectors, const VectorUnit &unit) {
+  return std::clamp((unit.registers - vectors - 1) / vectors, int64_t{1}, maxTileRows);
+}
+
+/// Of one step, for each row. Loads from the panel come from further away than those of the rows.
+static double estimateStepCost(int64_t rows, int64_t vectors) {
+  int64_t loads = rows + 3 * vectors;
+  double arithmetic = static_cast<double>(std::max(rows * vectors, rows + vectors));
+  return (arithmetic + static_cast<double>(loads) / 4) / static_cast<double>(rows);
+}
+
+int64_t choosePanelColumns(const Dim &columns, int64_t elementBytes, const VectorUnit &unit) {
+  int64_t lanes = unit.bytes / elementBytes;
   // A run-time size is taken to be large, so that no tile is favoured for dividing it.
-  auto getSize = [](const Dim &size) { return static_cast<double>(size.getConstantOr(100800)); };
-  double best = INFINITY;
-  for (int64_t vectors = 1; vectors <= maxTileVectors; ++vectors) {
-    for (int64_t rows = 1; rows <= maxTileRows; ++rows) {
-      if (rows * vectors + vectors + 1 > unit.registers)
-        break;
-      // Loads from the panel come from further away than those of the rows.
-      auto sums = static_cast<double>(rows * vectors);
-      auto loads = static_cast<double>(rows + 3 * vectors);
-      double cost = countParts(getSize(shape.rows), rows) *
-                    countParts(getSize(shape.columns), vectors * tiling.lanes) *
-                    (std::max(sums, sumsInFlight) + loads / 4);
-      if (cost < best)
-        std::tie(best, tiling.tileRows, tiling.tileVectors) = std::tuple(cost, rows, vectors);
-    }
-  }
+  int64_t total = columns.isConstant() ? llvm::divideCeilSigned(columns.getConstantTerm(), lanes)
+                                       : 12 * maxTileVectors;
+  auto estimateCost = [&](int64_t vectors) {
+    int64_t rows = getMostRows(vectors, unit);
+    int64_t wholePanels = total / vectors;
+    double rest = total % vectors == 0 ? 0 : estimateStepCost(rows, total % vectors);
+    return static_cast<double>(wholePanels) * estimateStepCost(rows, vectors) + rest;
+  };
+  int64_t best = 1;
+  for (int64_t vectors = 2; vectors <= std::min(maxTileVectors, total); ++vectors)
+    if (estimateCost(vectors) < estimateCost(best))
+      best = vectors;
+  return best * lanes;
 }
 
-static void shrinkForThreads(Tiling &tiling, const ProductShape &shape) {
-  double rows = estimate(shape.rows);
-  double columns = estimate(shape.columns);
-  double depth = estimate(shape.outerDepth * shape.innerDepth);
-  while (true) {
-    double ownRows = std::min(rows, static_cast<double>(tiling.blockRows));
-    double ownColumns = std::min(columns, static_cast<double>(tiling.blockColumns));
-    double tasks = estimate(shape.repeats) * countParts(rows, tiling.blockRows) *
-                   countParts(columns, tiling.blockColumns);
-    if (tasks >= wantedTasks || ownRows * ownColumns * depth < 2 * minProductsPerTask)
-      return;
-    bool canCutRows = ownRows >= 2 * minBlockRows;
-    if (ownColumns >= 2 * minBlockColumns && (!canCutRows || 2 * ownColumns >= ownRows))
-      tiling.blockColumns = balance(
-          shape.columns, static_cast<int64_t>(ownColumns / 2) + tiling.getPanelColumns() - 1,
-          tiling.getPanelColumns());
-    else if (canCutRows)
-      tiling.blockRows = balance(
-          shape.rows, static_cast<int64_t>(ownRows / 2) + tiling.tileRows - 1, tiling.tileRows);
-    else
-      return;
-  }
+namespace {
+
+/// What the choices below depend on.
+struct Product {
+  Product(const plan::Contraction &contraction, const Dim &rows);
+
+  Dim rows, columns, outerDepth, innerDepth;
+  int64_t elementBytes;
+  /// From one step to the next.
+  double leftStrideBytes, rightStrideBytes;
+  /// From the right factor's first step to its last.
+  double rightBytes;
+};
+
+} // namespace
+
+Product::Product(const plan::Contraction &contraction, const Dim &rows)
+    : rows(rows), columns(contraction.getExtents(contraction.columns).back()),
+      elementBytes(plan::getElementBytes(contraction.right.type)) {
+  Shape depth = plan::ReduceOp(contraction.reduce).getExtentDims();
+  innerDepth = depth.pop_back_val();
+  outerDepth = product(depth);
+  leftStrideBytes = std::abs(estimate(contraction.left.index.strides.back() * elementBytes));
+  rightStrideBytes = std::abs(estimate(contraction.right.index.strides.back() * elementBytes));
+  rightBytes = rightStrideBytes * estimate(outerDepth * innerDepth);
 }
 
-Tiling::Tiling(const ProductShape &shape, const VectorUnit &unit)
-    : lanes(unit.bytes / shape.elementBytes) {
-  chooseTile(*this, shape, unit);
-
-  int64_t maxDepth = maxDepthBytes / shape.elementBytes;
-  Dim depth = shape.outerDepth * shape.innerDepth;
-  isShallow = depth.getConstantOr(INT64_MAX) <= maxDepth;
-  int64_t inner = shape.innerDepth.getConstantOr(0);
-  if (isShallow)
-    blockDepth = std::max(depth.getConstantTerm(), int64_t{1});
-  else if (inner > 0 && inner <= maxDepth)
-    blockDepth = inner * balance(shape.outerDepth, maxDepth / inner, 1);
-  else
-    blockDepth = balance(shape.innerDepth, maxDepth, lanes);
-
-  int64_t columnLimit = packedBytes / (blockDepth * shape.elementBytes);
-  blockColumns = balance(shape.columns, std::min<int64_t>(columnLimit, 512), getPanelColumns());
-  int64_t rowLimit = isShallow
-                         ? static_cast<int64_t>(maxProductsPerTask) / (blockDepth * blockColumns)
-                         : partialResultBytes / (blockColumns * shape.elementBytes);
-  blockRows = balance(shape.rows, rowLimit, tileRows);
-  Tiling wide = *this;
-  shrinkForThreads(*this, shape);
-  narrowColumns = blockColumns;
-  if (shape.rows.isConstant() || blockColumns == wide.blockColumns)
+static void chooseTile(Tiling &tiling, const plan::Contraction &contraction, const Product &shape,
+                       const VectorUnit &unit) {
+  const std::optional<plan::Contraction::Panels> &panels = contraction.right.panels;
+  int64_t columns =
+      panels ? panels->columns : choosePanelColumns(shape.columns, shape.elementBytes, unit);
+  tiling.lanes = std::gcd(unit.bytes / shape.elementBytes, columns);
+  tiling.tileVectors = columns / tiling.lanes;
+  tiling.tileRows = balance(shape.rows, getMostRows(tiling.tileVectors, unit));
+  tiling.source = panels ? PanelSource::PackedAhead : PanelSource::PackedByTask;
+  if (!contraction.hasPlainRightRows())
     return;
-  double wideTasks =
-      estimate(shape.repeats) * countParts(estimate(shape.columns), wide.blockColumns);
-  blockColumns = wide.blockColumns;
-  blockRows = wide.blockRows;
-  rowsForWideBlocks =
-      static_cast<int64_t>(wantedTasks / wideTasks * static_cast<double>(blockRows));
+
+  int64_t vectors = llvm::divideCeilSigned(shape.columns.getConstantTerm(), tiling.lanes);
+  if (shape.rows == tiling.tileRows) {
+    tiling.source = PanelSource::InPlace;
+    tiling.tileVectors =
+        std::max(tiling.tileVectors, std::min(sumsOfLowTile / tiling.tileRows, vectors));
+    return;
+  }
+  bool isPanel = shape.rightStrideBytes <= static_cast<double>(columns * shape.elementBytes);
+  bool isSmall = (shape.outerDepth * shape.innerDepth).isConstant() &&
+                 shape.rightBytes <= smallFactorBytes;
+  if (shape.columns == vectors * tiling.lanes && (isPanel || isSmall))
+    tiling.source = PanelSource::InPlace;
+}
+
+/// Whether a single strip reads a matrix in place that is best walked along its rows.
+static bool streamsRows(const Tiling &tiling, const Product &shape, const VectorUnit &unit) {
+  return tiling.source == PanelSource::InPlace && shape.rightStrideBytes >= farStrideBytes &&
+         estimate(shape.columns) > static_cast<double>(tiling.getPanelColumns()) &&
+         shape.rightBytes > static_cast<double>(unit.cacheBytes);
+}
+
+static void chooseDepth(Tiling &tiling, const Product &shape, int64_t maxDepth) {
+  Dim depth = shape.outerDepth * shape.innerDepth;
+  tiling.isShallow = depth.getConstantOr(INT64_MAX) <= maxDepth;
+  int64_t inner = shape.innerDepth.getConstantOr(0);
+  if (tiling.isShallow)
+    tiling.blockDepth = std::max(depth.getConstantTerm(), int64_t{1});
+  else if (inner > 0 && inner <= maxDepth)
+    tiling.blockDepth = inner * balance(shape.outerDepth, maxDepth / inner);
+  else
+    tiling.blockDepth = balance(shape.innerDepth, maxDepth, streamedSteps);
+}
+
+Tiling::Tiling(const plan::Contraction &contraction, const Dim &rows, const VectorUnit &unit) {
+  Product shape(contraction, rows);
+  chooseTile(*this, contraction, shape, unit);
+  int64_t stepBytes = getPanelColumns() * shape.elementBytes;
+  bool isLeftFar = shape.leftStrideBytes >= farStrideBytes;
+  bool isStreamed = streamsRows(*this, shape, unit);
+
+  // Panels that are packed ahead leave room for the next block to arrive. They are so cheap to read
+  // that a strip need not stay in the first-level cache, which spares most partial results.
+  bool isAhead = source == PanelSource::PackedAhead;
+  int64_t blockBytes = isAhead ? unit.cacheBytes / 4 : unit.cacheBytes * 3 / 8;
+  int64_t maxDepth = stripDepthBytes / shape.elementBytes;
+  if (isStreamed)
+    maxDepth = tileRows == 1 ? streamedSteps : 2 * streamedSteps;
+  else if (isAhead && !isLeftFar)
+    maxDepth = std::max(maxDepth, blockBytes / stepBytes);
+  chooseDepth(*this, shape, maxDepth);
+
+  int64_t maxColumns = isStreamed ? maxStreamedColumns : maxBlockColumns;
+  int64_t maxPanels = std::min(blockBytes / (blockDepth * stepBytes), maxColumns / getPanelColumns());
+  blockPanels = balance(shape.columns, maxPanels * getPanelColumns(), getPanelColumns()) /
+                getPanelColumns();
+
+  int64_t blockColumns = blockPanels * getPanelColumns();
+  int64_t maxRows = isShallow ? maxProductsPerBlock / (blockDepth * blockColumns)
+                              : unit.cacheBytes / 2 / (blockColumns * shape.elementBytes);
+  blockStrips = balance(rows, maxRows, tileRows) / tileRows;
+  copiesLeft = isLeftFar && blockPanels >= 4;
 }
 
 } // namespace ingot

@@ -1,38 +1,49 @@
-// How a contraction is cut up for the registers, the caches and the threads.
+// How a contraction is cut up for the registers and the caches.
 #pragma once
 
 #include "compiler/codegen/cpu/VectorUnit.h"
+#include "dialects/plan/Contraction.h"
 
 namespace ingot {
 
-/// `repeats` products of a `rows` by `outerDepth * innerDepth` matrix and one of `columns` columns.
-struct ProductShape {
-  Dim repeats, rows, columns, outerDepth, innerDepth;
-  int64_t elementBytes;
+inline constexpr int64_t cacheLineBytes = 64;
+
+/// Where tiles find the right factor.
+enum class PanelSource {
+  /// Each task copies one block after another into panels.
+  PackedByTask,
+  /// It is all in panels before the kernel starts.
+  PackedAhead,
+  /// It is read as it lies, since it is small or is used too little to be worth a copy.
+  InPlace,
 };
 
-/// A block of the right factor is packed into panels, which stay in the second-level cache. A
-/// tile's rows of the left factor stay in the first level while they meet each panel, and its
-/// results stay in registers for the depth of the block.
+/// A block of the right factor stays in the second-level cache. A strip of rows of the left factor
+/// meets each of its panels in turn, and the tile of their results stays in registers for the depth
+/// of the block.
 struct Tiling {
-  Tiling(const ProductShape &shape, const VectorUnit &unit);
+  /// For products of `rows` rows at a time.
+  Tiling(const plan::Contraction &contraction, const Dim &rows, const VectorUnit &unit);
 
   int64_t getPanelColumns() const { return tileVectors * lanes; }
 
+  PanelSource source;
   int64_t lanes;
-  int64_t tileRows = 1;
-  int64_t tileVectors = 1;
+  /// At most. Some tiles are lower or narrower, so that they cover the result exactly.
+  int64_t tileRows;
+  int64_t tileVectors;
 
-  /// At most; a multiple of the tile's size.
-  int64_t blockRows;
-  int64_t blockColumns;
+  /// At most.
+  int64_t blockStrips;
+  int64_t blockPanels;
   int64_t blockDepth;
-  /// If the rows are counted at run time, and turn out to be fewer than `rowsForWideBlocks`, blocks
-  /// are this narrow so that threads still have enough to share.
-  int64_t narrowColumns;
-  int64_t rowsForWideBlocks = 0;
   /// Whether one block is known to hold all the depth, so that no partial results are kept.
   bool isShallow;
+  /// Whether each strip of the left factor is copied before it is used.
+  bool copiesLeft;
 };
+
+/// The width of packed panels. The rows have no say, so all users of a constant share one packing.
+int64_t choosePanelColumns(const Dim &columns, int64_t elementBytes, const VectorUnit &unit);
 
 } // namespace ingot

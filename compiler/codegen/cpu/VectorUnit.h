@@ -9,6 +9,8 @@ namespace ingot {
 struct VectorUnit {
   int64_t bytes;
   int64_t registers;
+  /// Of the second-level cache.
+  int64_t cacheBytes;
 };
 
 /// The vector widths for a body, widest first. A light one gets several registers at a time.
