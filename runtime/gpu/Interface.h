@@ -45,8 +45,8 @@ enum : int32_t { IngotGpuValueCount = 16, IngotGpuValueBytes = 256 };
 
 /// Where kernels report a failed check. It lies on the GPU.
 struct IngotGpuErrorRecord {
-  /// 0, or the number of the first check that failed. Kernels that store to a variable, and further
-  /// checks, then do nothing.
+  /// 0, or the number of the first check that failed. Stores to variables, and further checks,
+  /// are then left out.
   int64_t failed;
   /// The first bytes of each value in that check's message that is on the GPU, in their order.
   uint8_t values[IngotGpuValueCount][IngotGpuValueBytes];

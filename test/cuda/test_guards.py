@@ -9,6 +9,7 @@ from harness import CallError, entry, gpu, node, op, placeholder, program
 ROWS = 50
 GOOD = np.arange(300, dtype=np.int32) % ROWS
 BAD = np.where(np.arange(300) >= 123, np.arange(300), GOOD).astype(np.int32)
+FED = np.ones((ROWS + 1, 4), np.float32) / 512
 
 LOOK_UP = {"params": ["ids"], "body": [{"return": [op("GatherV2", "table", "ids", 0)]}]}
 ACCUMULATE = {
@@ -30,11 +31,13 @@ ACCUMULATE = {
 GRAPH = [
     placeholder("ids", [None], "int32"),
     placeholder("rounds", [], "int32"),
+    placeholder("fed", [None, 4]),
     node("table", "variable", np.arange(ROWS * 4.0).reshape(ROWS, 4) / 64),
     node("before", "variable", 0),
     node("after", "variable", 0),
     node("seen", "variable", 0.0),
     node("on_cpu", "variable", np.zeros(5000)) | {"device": "/cpu:0"},
+    node("bias", "variable", np.ones(4)),
     node("batches", "iterator", op("RangeDataset", 0, 100, 1)),
     node("first", "assign_add", "before", 1),
     node("rows", "look_up", "ids"),
@@ -49,6 +52,12 @@ GRAPH = [
     node("quotient", "FloorDiv", 1000, op("Sub", "ids", 200)),
     node("few", "Assert", op("Less", op("Max", "ids"), ROWS), "ids", op("Max", "ids"), summarize=4),
     node("many", "Assert", op("Less", op("Max", "ids"), ROWS), op("Neg", "ids"), summarize=-1),
+    node("picked", "GatherV2", "fed", "ids", 0),
+    node("shift", "Tanh", op("Sum", "picked", 0)),
+    node("shifted", "assign_add", "bias", "shift"),
+    node("running", "Cumsum", "shift", 0),
+    node("replaced", "TensorScatterUpdate", "fed", op("ExpandDims", "ids", 1), "picked"),
+    node("slope", "gradients", op("Sum", op("Square", "replaced")), "fed"),
 ]
 ENTRIES = {
     "train": entry(["ids"], ["loss"], ["first", "step", "last"]),
@@ -58,6 +67,9 @@ ENTRIES = {
     "divide": entry(["ids"], ["quotient"]),
     "few": entry(["ids"], [], ["few"]),
     "many": entry(["ids"], [], ["many"]),
+    "pick": entry(["fed", "ids"], ["picked"]),
+    "shift": entry(["fed", "ids"], ["running"], ["shifted"]),
+    "slope": entry(["fed", "ids"], ["slope"]),
     "peek": entry([], ["noise", "next"]),
 }
 PROGRAM = program(GRAPH, ENTRIES, functions={"look_up": LOOK_UP, "accumulate": ACCUMULATE})
@@ -97,6 +109,9 @@ def observe(library, calls):
         [("divide", BAD), ("divide", GOOD)],
         [("few", GOOD), ("few", BAD)],
         [("many", GOOD), ("many", BAD)],
+        [("pick", FED[:0], GOOD[:0]), ("pick", FED[:0], GOOD)],
+        [("shift", FED, BAD), ("shift", FED, GOOD)],
+        [("slope", FED, BAD[120:130])],
     ],
     ids=lambda calls: "-".join(call[0] for call in calls),
 )
@@ -110,7 +125,9 @@ def test_errors_and_effects_are_those_of_the_cpu(libraries, calls):
 
 
 @pytest.mark.parametrize(
-    "call", [("train", GOOD), ("divide", GOOD), ("few", GOOD)], ids=lambda c: c[0]
+    "call",
+    [("train", GOOD), ("divide", GOOD), ("few", GOOD), ("pick", FED, GOOD)],
+    ids=lambda call: call[0],
 )
 def test_a_check_that_passes_costs_no_wait(libraries, call):
     with harness.compiler.open_session(libraries[1]) as session:

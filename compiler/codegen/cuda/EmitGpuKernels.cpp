@@ -5,6 +5,7 @@
 #include "compiler/codegen/cuda/Guard.h"
 #include "compiler/codegen/cuda/KernelModule.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -14,17 +15,48 @@ namespace ingot {
 #define GEN_PASS_DEF_EMITGPUKERNELS
 #include "compiler/codegen/Passes.h.inc"
 
-static bool storesToVariable(plan::KernelOp kernel) {
-  auto findStore = [](plan::StoreOp store) {
-    auto buffer = store.getBuffer().getDefiningOp<plan::BufferOp>();
-    return buffer && buffer.getStorage() == plan::Storage::Variable ? WalkResult::interrupt()
-                                                                    : WalkResult::advance();
-  };
-  return kernel.walk(findStore).wasInterrupted();
+static Value getBase(Value address) {
+  while (auto element = address.getDefiningOp<LLVM::GEPOp>())
+    address = element.getBase();
+  return address;
 }
 
+/// Makes the stores to `bases` that `b` has emitted since `condition` depend on that.
+static void restrictStores(GpuBuilder &b, ArrayRef<Value> bases, Value condition) {
+  SmallVector<LLVM::StoreOp> stores;
+  for (Operation &op :
+       llvm::make_range(condition.getDefiningOp()->getIterator(), b.getInsertionPoint()))
+    op.walk([&](LLVM::StoreOp store) {
+      if (llvm::is_contained(bases, getBase(store.getAddr())))
+        stores.push_back(store);
+    });
+  OpBuilder::InsertionGuard guard(b);
+  for (LLVM::StoreOp store : stores) {
+    b.setInsertionPoint(store);
+    b.when(condition, [&] { store->moveBefore(b.getInsertionBlock(), b.getInsertionPoint()); });
+  }
+}
+
+/// A kernel that has other results too must still write those, since later ones read them.
 void GpuKernelContext::protectVariables(plan::KernelOp kernel, function_ref<void()> body) const {
-  b.when(kernel && storesToVariable(kernel) ? emitNothingFailed(*this) : b.condition(true), body);
+  if (!kernel)
+    return body();
+  SmallVector<Value> variables;
+  bool hasOtherResults = false;
+  kernel.walk([&](plan::StoreOp store) {
+    auto buffer = store.getBuffer().getDefiningOp<plan::BufferOp>();
+    if (buffer && buffer.getStorage() == plan::Storage::Variable)
+      variables.push_back(host.at(buffer));
+    else
+      hasOtherResults = true;
+  });
+  if (variables.empty())
+    return body();
+  Value nothingFailed = emitNothingFailed(*this);
+  if (!hasOtherResults)
+    return b.when(nothingFailed, body);
+  body();
+  restrictStores(b, variables, nothingFailed);
 }
 
 void GpuKernelContext::emitLaunch(const LaunchShape &shape, function_ref<void()> body) const {

@@ -22,7 +22,7 @@ struct LaunchShape {
 /// What every emitter works with.
 struct GpuKernelContext {
   /// Emits `body` as what each thread of a launch does. It may use the host's values. If `step` is
-  /// a kernel that stores to a variable, `body` runs only while no guard has failed.
+  /// a kernel, its stores to variables happen only while no guard has failed.
   void emitLaunch(const LaunchShape &shape, llvm::function_ref<void()> body) const;
   /// Emits that test around `body`, for a kernel inside `step`.
   void protectVariables(plan::KernelOp kernel, llvm::function_ref<void()> body) const;

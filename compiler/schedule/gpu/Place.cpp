@@ -33,16 +33,41 @@ static bool isFeed(Value tensor) {
   return isa<BlockArgument>(tensor) && isa<func::FuncOp>(tensor.getParentBlock()->getParentOp());
 }
 
-/// The same as `tensor`, which `isOnBothSides`, but on the GPU.
+/// The same as `tensor`, which `isOnBothSides`, but on the GPU. What is undefined is zero there,
+/// since kernels copy and select it, and none may read memory that was never written.
 static Value recreateOnGpu(DimBuilder &b, Value tensor) {
   auto onGpu = [](Operation *op) { return plan::setOnGpu(op), op->getResult(0); };
   Operation *op = tensor.getDefiningOp();
-  if (isa<ConstantOp, UndefinedOp>(op))
+  if (isa<ConstantOp>(op))
     return onGpu(b.clone(*op));
-  TypedAttr splat = getSplatValue(tensor);
+  TypedAttr splat =
+      isa<UndefinedOp>(op) ? b.getZeroAttr(getElementTypeOrSelf(tensor)) : getSplatValue(tensor);
   auto scalar = DenseElementsAttr::get(RankedTensorType::get({}, splat.getType()), splat);
   return onGpu(BroadcastOp::create(b, tensor.getType(), onGpu(ConstantOp::create(b, scalar)),
                                    ArrayRef<int64_t>(), getResultSizes(op)));
+}
+
+/// A gather clamps its indices, but counts on a check to keep it from an axis that is empty.
+static void waitIfNothingToPick(GatherOp gather) {
+  DimBuilder b(gather.getLoc(), gather);
+  Dim choices = b.getShape(gather.getInput())[gather.getAxis()];
+  Dim picks = product(b.getShape(gather.getIndices()));
+  if ((choices - picks).isNonNegative() || picks.divideExactly(choices))
+    return;
+  b.when(b.both(b.equal(choices, 0), b.less(0, picks)), [&] { plan::WaitOp::create(b); });
+}
+
+/// Keeps `op` from running behind a guard that has failed, if it could do harm there. A routine of
+/// the host may have effects, or trust inputs whose copies on the GPU have been checked.
+static void awaitGuards(Operation *op) {
+  auto call = dyn_cast<ExternOp>(op);
+  if (call && (call.getHasEffects() || !plan::isOnGpu(op)) &&
+      call.getRoutine() != undoableRoutine) {
+    OpBuilder b(op);
+    plan::WaitOp::create(b, op->getLoc());
+  }
+  if (isa<GatherOp>(op) && !isa<plan::GuardOp>(op->getParentOp()))
+    waitIfNothingToPick(cast<GatherOp>(op));
 }
 
 namespace {
@@ -100,13 +125,9 @@ void Placer::run() {
         crossing.push_back(&use);
     for (OpOperand *use : crossing)
       use->set(bringAcross(use->get(), op));
-
-    auto call = dyn_cast<ExternOp>(op);
-    if (hasGuards && call && call.getHasEffects() && call.getRoutine() != undoableRoutine) {
-      OpBuilder b(op);
-      plan::WaitOp::create(b, op->getLoc());
-    }
     mark(op);
+    if (hasGuards)
+      awaitGuards(op);
   }
   plan::setOnGpu(entry);
 }

@@ -89,6 +89,26 @@ func.func @an_update_tests_the_error_record(%x: f32) {
 
 // -----
 
+// CHECK-LABEL: @an_update_writes_its_other_results_in_any_case
+//       CHECK:     %[[FAILED:.+]] = llvm.load %{{.+}} -> i64
+//       CHECK:     %[[GOOD:.+]] = arith.cmpi eq, %[[FAILED]]
+//       CHECK:     scf.if %[[GOOD]]
+//  CHECK-NEXT:       llvm.store {{.*}} !llvm.ptr
+//  CHECK-NEXT:     }
+//       CHECK:     llvm.store
+func.func @an_update_writes_its_other_results_in_any_case(%x: f32) {
+  %v = plan.buffer variable 0 {plan.gpu}
+  %t = plan.buffer temporary 0 {plan.gpu}
+  plan.kernel [10] attributes {plan.gpu} {
+    %at = plan.index [0, 1]
+    plan.store %x, %v[%at] : f32
+    plan.store %x, %t[%at] : f32
+  }
+  return
+}
+
+// -----
+
 // CHECK-LABEL: @a_group_has_the_blocks_of_all_its_kernels
 //       CHECK:   %[[BLOCKS:.+]] = arith.constant 5 : index
 //       CHECK:   plan.gpu_launch "{{.+}}" blocks %[[BLOCKS]] threads 256

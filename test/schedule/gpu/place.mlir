@@ -98,3 +98,29 @@ func.func @a_long_message_is_fetched_only_on_failure(%x: tensor<1000xi1>) {
   ingot.check %ok else 3 "not all of {}"(%flipped : tensor<1000xi1>)
   return
 }
+
+// -----
+
+// CHECK-LABEL: @a_routine_of_the_host_waits_for_the_check_of_its_input
+//       CHECK:   plan.guard
+//       CHECK:   plan.wait
+//  CHECK-NEXT:   ingot.extern "nonzero"(%arg0)
+func.func @a_routine_of_the_host_waits_for_the_check_of_its_input(%x: tensor<100xi1>) -> tensor<?xi64> {
+  %all = ingot.reduce min %x axes [0] : tensor<100xi1> -> tensor<i1>
+  %ok = ingot.to_scalar %all : tensor<i1> -> i1
+  ingot.check %ok else 3 "not all"
+  %y = ingot.extern "nonzero"(%x) : (tensor<100xi1>) -> tensor<?xi64>
+  return %y : tensor<?xi64>
+}
+
+// -----
+
+// CHECK-LABEL: @what_is_undefined_is_zero_on_the_gpu
+//       CHECK:   %[[ZERO:.+]] = ingot.constant {{.*}}dense<0.0
+//  CHECK-NEXT:   %[[ZEROS:.+]] = ingot.broadcast %[[ZERO]] {{.*}} {plan.gpu}
+//  CHECK-NEXT:   ingot.exp %[[ZEROS]]
+func.func @what_is_undefined_is_zero_on_the_gpu() -> tensor<8xf32> {
+  %x = ingot.undefined : tensor<8xf32>
+  %y = ingot.exp %x : tensor<8xf32>
+  return %y : tensor<8xf32>
+}
