@@ -1,7 +1,6 @@
 """What a step of the MNIST example asks of the GPU."""
 
 import numpy as np
-import pytest
 
 from harness import compile_file, gpu, run_ingot
 from harness.compiler import REPOSITORY, open_session
@@ -40,10 +39,11 @@ def test_a_step_is_few_launches_and_one_wait(tmp_path):
 
     expected, _ = train("libcpu.so")
     losses, counts = train("libgpu.so", "--target", "cuda", "--tf32")
-    assert losses == pytest.approx(expected, rel=1e-2)
+    np.testing.assert_allclose(losses, expected, rtol=1e-2)
     assert counts["launch"] <= 30
     assert counts["launch_graph"] >= 1
     assert (counts["synchronize"], counts["allocate"]) == (1, 0)
-    # The two scalars and the head of the error record come back. Only row numbers go out.
+    # The two scalars and the head of the error record come back. Only row numbers go out, with
+    # a table entry of 56 bytes for each of the two components that they pick from.
     assert (counts["copy_to_host"], counts["bytes_to_host"]) == (3, 4 + 4 + 8)
-    assert counts["bytes_to_device"] <= 128 * 8
+    assert counts["bytes_to_device"] == 128 * 8 + 2 * 56
