@@ -6,7 +6,7 @@
 
 namespace ingot::runtime::cuda {
 
-/// CUDA 12.0, which brought the PTX version that the compiler writes.
+/// CUDA 12.0, which brought the form of kernel nodes that graphs are made of here.
 static constexpr int leastVersion = 12000;
 
 static void *openLibrary() {

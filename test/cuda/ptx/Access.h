@@ -60,6 +60,7 @@ struct Chunk {
   void store(void *to) const { std::memcpy(to, &word, Size); }
   Chunk operator&(Chunk other) const { return {word & other.word}; }
   Chunk operator|(Chunk other) const { return {word | other.word}; }
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a vector of bytes has no padding
   bool operator==(Chunk other) const { return std::memcmp(&word, &other.word, sizeof word) == 0; }
   /// Whether every byte has all of `bits`.
   bool allHave(uint8_t bits) const { return (*this & repeat(bits)) == repeat(bits); }

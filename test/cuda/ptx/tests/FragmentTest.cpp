@@ -28,6 +28,7 @@ protected:
     return upload(bits);
   }
 
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a test must repeat
   std::mt19937 random{1};
 };
 

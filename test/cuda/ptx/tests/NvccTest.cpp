@@ -60,6 +60,7 @@ protected:
     }
   }
 
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a test must repeat
   std::mt19937_64 random{1};
 };
 
