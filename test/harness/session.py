@@ -53,9 +53,13 @@ class Session:
         views = (DLTensor * len(arrays))(*map(to_dlpack, arrays))
         fetches = (DLTensor * len(declared["fetches"]))()
         index = list(self.entries).index(entry)
+        # Checking the types of arguments would take ctypes longer than a small model takes to run.
+        run = ctypes.cast(self.api.run, ctypes.CFUNCTYPE(ctypes.c_int32))
+        feed_count, fetch_count = len(views), len(fetches)
 
         def call(_keeps_alive: list[Array] = arrays) -> Iterable[DLTensor]:
-            self._check(self.api.run(self.handle, index, views, len(views), fetches, len(fetches)))
+            if status := run(self.handle, index, views, feed_count, fetches, fetch_count):
+                self._check(status)
             return fetches
 
         return call

@@ -1,18 +1,118 @@
-"""Runs the benchmarks of docs/performance.md: those that are named, or all. See ./dev benchmark."""
+"""Runs one of the benchmarks of docs/performance.md, and prints its table."""
 
-import argparse
+import os
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
-import loops
-import matmul
-import training
+from . import comparisons, costs, forms, loops, matmul, threads
+from .environments import PACKAGES
+from .peers import FLAGS, PEERS, parse_rival
+from .race import BenchmarkError
+from .tables import Table, write_to_page
+from .workloads import MAIN, VARIATIONS, WORKLOADS
 
-# Training comes first, since it measures a child's memory against this process's own.
-BENCHMARKS = {"training": training.report, "matmul": matmul.report, "loops": loops.report}
+MAIN_NAMES = [workload.name for workload in MAIN]
+VARIATION_NAMES = [workload.name for workload in VARIATIONS]
+LARGE_NAMES = ["cnn_train", "lstm_train", "transformer_infer", "mobilenet_infer"]
 
-parser = argparse.ArgumentParser(prog="./dev benchmark")
-parser.add_argument("name", nargs="?", choices=BENCHMARKS)
-wanted = parser.parse_args().name
-for name, report in BENCHMARKS.items():
-    if wanted in (None, name):
-        print(f"\n{name}\n")
-        report()
+
+def rival(text: str) -> str:
+    parse_rival(text)
+    return text
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def add_seconds(parser: ArgumentParser, default: float = 1.0) -> None:
+    description = f"how long each side is timed for (default: {default})"
+    parser.add_argument("--seconds", type=float, default=default, help=description)
+
+
+def add_workloads(parser: ArgumentParser, default: Sequence[str]) -> None:
+    description = f"default: {' '.join(default)}"
+    parser.add_argument(
+        "--workloads",
+        nargs="+",
+        choices=WORKLOADS,
+        default=default,
+        metavar="NAME",
+        help=description,
+    )
+
+
+def add_peers(parser: ArgumentParser) -> None:
+    names = " ".join(name for name in PEERS if name != "ingot")
+    description = f"some of {names}, or PEER:FLAG+FLAG for another way to run one"
+    parser.add_argument("--peers", nargs="+", type=rival, metavar="PEER", help=description)
+    parser.add_argument(
+        "--fastest", type=positive, metavar="N", help="only each workload's first N known rivals"
+    )
+    variables = " ".join(f"{name.upper()}_PYTHON" for name in PACKAGES)
+    parser.epilog = "flags:\n" + "".join(f"  {flag:12} {text}\n" for flag, text in FLAGS.items())
+    parser.epilog += (
+        f"\nA peer is installed under build/, unless one of these is set:\n  {variables}"
+    )
+
+
+def make_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="./dev benchmark", description=__doc__)
+    commands = parser.add_subparsers(dest="name", required=True)
+
+    def add(name: str, report: Callable[[Namespace], Table], summary: str) -> ArgumentParser:
+        command = commands.add_parser(
+            name, help=summary, description=summary, formatter_class=RawDescriptionHelpFormatter
+        )
+        command.set_defaults(report=report)
+        command.add_argument("--write", action="store_true", help="also update docs/performance.md")
+        return command
+
+    for name, report, workloads, summary in (
+        ("peers", comparisons.report_peers, MAIN_NAMES, "eight workloads against seven peers"),
+        ("variations", comparisons.report_variations, VARIATION_NAMES, "other sizes and models"),
+    ):
+        command = add(name, report, summary)
+        add_workloads(command, workloads)
+        add_peers(command)
+        add_seconds(command)
+
+    command = add("forms", forms.report, "imported, with real images, and with a run-time batch")
+    add_seconds(command)
+    command.add_argument(
+        "--images",
+        type=Path,
+        default="/usr/share/datasets/fashion-mnist",
+        metavar="FOLDER",
+        help="has MNIST's t10k-{images-idx3,labels-idx1}-ubyte.gz (default: Fashion-MNIST)",
+    )
+
+    command = add("threads", threads.report, "one, two and eight threads, and an idle session")
+    add_workloads(command, LARGE_NAMES)
+    add_seconds(command)
+
+    command = add("costs", costs.report, "compile time, size, time to the first result, and memory")
+    add_workloads(command, MAIN_NAMES)
+    add_peers(command)
+
+    add("matmul", matmul.report, "a matrix product against the processor's peak")
+    add("loops", loops.report, "loops against C, and their derivatives")
+    return parser
+
+
+def main() -> None:
+    options = make_parser().parse_args()
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    try:
+        table = options.report(options)
+    except BenchmarkError as error:
+        sys.exit(f"benchmark: error: {error}")
+    if options.write:
+        write_to_page(options.name, table)
+
+
+main()

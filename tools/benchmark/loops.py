@@ -1,11 +1,9 @@
 """Loops against C, and their derivatives against the loops and against a tenth of the rounds."""
 
 import ctypes
-import statistics
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
+from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +13,10 @@ from harness import Session, compile_program, entry, node, op, placeholder, prog
 from harness.abi import Array
 from harness.programs import Json
 
+from .tables import Table
+from .timing import time_in_turns
+
 RATE = 2.8
-REPEATS = 7
 WIDTH = 64
 
 
@@ -66,17 +66,6 @@ def make_parameter(name: str, rounds: int) -> Array:
     return random.random(rounds) if name == "indexing" else np.array(RATE)
 
 
-def time_in_turns(*calls: Callable[[], object]) -> list[float]:
-    """The median seconds of each, once it is warm."""
-    times: list[list[float]] = [[] for _ in calls]
-    for _ in range(REPEATS + 1):
-        for call, own in zip(calls, times, strict=True):
-            start = time.perf_counter()
-            call()
-            own.append(time.perf_counter() - start)
-    return [statistics.median(own[1:]) for own in times]
-
-
 def compare_with_c() -> None:
     rounds = 10**8
     with tempfile.TemporaryDirectory() as folder:
@@ -93,7 +82,7 @@ def compare_with_c() -> None:
     print(f"10^8 scalar rounds: {ours:.3f} s, in C {theirs:.3f} s, ratio {ours / theirs:.2f}\n")
 
 
-def report_derivatives(name: str, rounds: int) -> None:
+def add_derivatives(table: Table, name: str, rounds: int) -> None:
     library = compile_loop(name, make_parameter(name, rounds))
     for fetch in "first", "second":
         with Session(library) as short, Session(library) as long, Session(library) as forward:
@@ -102,13 +91,14 @@ def report_derivatives(name: str, rounds: int) -> None:
                 short.bind(fetch, *few), long.bind(fetch, *many), forward.bind("value", *many)
             )
             memory = long.report()["memory_bytes"] / short.report()["memory_bytes"]
-        figures = f"{lengthy / plain:.1f} | {lengthy / brief:.1f} | {memory:.1f}"
-        print(f"| {name} | {10 * rounds} | {fetch} | {figures} |")
+        ratios = (f"{ratio:.1f}" for ratio in (lengthy / plain, lengthy / brief, memory))
+        table.add(f"`{name}`", f"{10 * rounds:,}", fetch, *ratios)
 
 
-def report() -> None:
+def report(_: Namespace) -> Table:
     compare_with_c()
-    print("| loop | rounds | derivative | time / forward | time / a tenth | memory / a tenth |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    ratios = "Time / forward", "Time / a tenth", "Memory / a tenth"
+    table = Table("Loop", "Rounds", "Derivative", *ratios)
     for name, rounds in ("scalar", 10**6), ("vector", 10**4), ("indexing", 10**6):
-        report_derivatives(name, rounds)
+        add_derivatives(table, name, rounds)
+    return table

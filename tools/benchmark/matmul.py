@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from argparse import Namespace
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,6 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from harness import Session, compile_program, entry, node, placeholder, program
+
+from .tables import Table
 
 SIZE = 1024
 ROUNDS = 15
@@ -59,8 +62,8 @@ def measure(library: Path, threads: int, peak: Callable[[int], float]) -> tuple[
     return statistics.median(rates), statistics.median(peaks)
 
 
-def report() -> None:
-    print("| rows | threads | GFLOP/s | peak | share |\n| --- | --- | --- | --- | --- |")
+def report(_: Namespace) -> Table:
+    table = Table("Rows", "Threads", "GFLOP/s", "Peak", "Share")
     with tempfile.TemporaryDirectory() as folder:
         peak = build_peak(Path(folder))
         for label, rows in ("static", SIZE), ("run-time", None):
@@ -72,5 +75,6 @@ def report() -> None:
             library = compile_program(program(graph, {"run": entry(["a", "b"], ["c"])}))
             for threads in 1, 2:
                 rate, best = measure(library, threads, peak)
-                figures = f"{rate / 1e9:.0f} | {best / 1e9:.0f} | {rate / best:.0%}"
-                print(f"| {label} | {threads} | {figures} |")
+                figures = f"{rate / 1e9:.0f}", f"{best / 1e9:.0f}", f"{rate / best:.0%}"
+                table.add(label, str(threads), *figures)
+    return table
