@@ -7,6 +7,7 @@
 #include "compiler/schedule/Passes.h"
 #include "compiler/schedule/gpu/Passes.h"
 #include "compiler/simplify/Passes.h"
+#include "compiler/simplify/loops/Passes.h"
 #include "dialects/plan/PlanOps.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -42,11 +43,18 @@ void registerDialects(DialectRegistry &registry) {
   registerLLVMDialectTranslation(registry);
 }
 
-static void addPlanPasses(OpPassManager &passes, bool usesGpu) {
+static void addPlanPasses(OpPassManager &passes, const Target &target, bool usesGpu) {
   auto addForEachEntry = [&](std::unique_ptr<Pass> pass) {
     passes.addNestedPass<func::FuncOp>(std::move(pass));
   };
   addForEachEntry(createLowerLists());
+  addForEachEntry(createForLoops([](OpPassManager &loops) {
+    // The lists that were left are rows now, and stacking one is a loop that only copies.
+    loops.addPass(createFold());
+    loops.addPass(createMoveProducts());
+    loops.addPass(createRemoveDeadCode());
+    loops.addPass(createJoinInRows());
+  }));
   if (usesGpu) {
     addForEachEntry(createRewriteForGpu());
     addForEachEntry(createSortRepeatedRows());
@@ -61,10 +69,15 @@ static void addPlanPasses(OpPassManager &passes, bool usesGpu) {
   addForEachEntry(createMergeLoops());
   addForEachEntry(createSplitReductions());
   addForEachEntry(createElideCopies());
+  addForEachEntry(createMergeKernels());
   if (usesGpu) {
     addForEachEntry(createFormLaunches());
     addForEachEntry(createProtectHost());
   }
+  addForEachEntry(
+      createPackFactors({target.vectorBytes(), target.vectorRegisterCount(), target.cacheBytes()}));
+  if (!usesGpu)
+    addForEachEntry(createFormChains());
   addForEachEntry(createAssignSlots());
 }
 
@@ -81,12 +94,13 @@ void addStages(OpPassManager &passes, Stage first, Stage last, const Target &tar
     addSimplifyPasses(passes);
 
   if (includes(Stage::Plan))
-    addPlanPasses(passes, gpu.has_value());
+    addPlanPasses(passes, target, gpu.has_value());
 
   if (includes(Stage::Kernels)) {
     if (gpu)
       passes.addPass(createEmitGpuKernels({gpu->architecture, gpu->allowsTf32}));
-    passes.addPass(createEmitCpuKernels({target.vectorBytes(), target.vectorRegisterCount()}));
+    passes.addPass(createEmitCpuKernels(
+        {target.vectorBytes(), target.vectorRegisterCount(), target.cacheBytes()}));
     passes.addPass(createOutlineKernels());
   }
 

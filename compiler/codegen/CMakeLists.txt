@@ -8,14 +8,34 @@ ingot_library(IngotCodegen MLIR
     body/Elementwise.cpp
     body/MathCalls.cpp
     body/Philox.cpp
+    cpu/Chain.cpp
     cpu/ContractionKernel.cpp
     cpu/EmitCpuKernels.cpp
     cpu/ExpandMath.cpp
     cpu/LoopKernel.cpp
+    cpu/PackFactors.cpp
     cpu/Packing.cpp
+    cpu/PanelLayout.cpp
+    cpu/Prefetching.cpp
+    cpu/PatchTiling.cpp
+    cpu/PooledFilterKernel.cpp
+    cpu/PooledImageKernel.cpp
     cpu/Reduction.cpp
+    cpu/RegisterTile.cpp
+    cpu/SparseFactors.cpp
+    cpu/SparseProduct.cpp
+    cpu/SparseTerms.cpp
+    cpu/StencilKernel.cpp
+    cpu/StencilTile.cpp
+    cpu/Strips.cpp
+    cpu/TiledProduct.cpp
     cpu/Tiling.cpp
+    cpu/TransposeKernel.cpp
     cpu/VectorUnit.cpp
+    cpu/WinogradKernel.cpp
+    cpu/WinogradTransforms.cpp
+    cpu/math/Functions.cpp
+    cpu/math/Real.cpp
     cuda/CompileGpuKernels.cpp
     cuda/ElementwiseKernel.cpp
     cuda/EmitGpuKernels.cpp
@@ -47,7 +67,7 @@ ingot_library(IngotCodegen MLIR
     host/LowerGpuSteps.cpp
     host/LowerHost.cpp
     host/OutlineKernels.cpp
-  LINK IngotText PlanDialect)
+  LINK IngotSchedule IngotText PlanDialect)
 add_dependencies(IngotCodegen IngotCodegenPasses)
 
 if(INGOT_LIBDEVICE)

@@ -49,7 +49,8 @@ def OutlineKernels : Pass<"plan-outline-kernels", "::mlir::ModuleOp"> {
 
 def ExpandMath : Pass<"plan-expand-math", "::mlir::ModuleOp"> {
   let summary = "Turns transcendental functions into polynomials on vectors, or calls to libm";
-  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::vector::VectorDialect"];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
 }
 
 def LowerHost : Pass<"plan-lower-host", "::mlir::ModuleOp"> {

@@ -3,9 +3,13 @@ ingot_library(IngotSchedule MLIR
   SOURCES
     AssignSlots.cpp
     BufferUses.cpp
+    ChainPolicy.cpp
     Draft.cpp
     ElideCopies.cpp
+    Footprint.cpp
+    FormChains.cpp
     FuseComputations.cpp
+    FusePooledGradients.cpp
     Fuser.cpp
     FuseWriters.cpp
     HoldCarried.cpp
@@ -13,8 +17,10 @@ ingot_library(IngotSchedule MLIR
     LastCopies.cpp
     ListLayout.cpp
     LowerLists.cpp
+    MergeKernels.cpp
     MergeLoops.cpp
     PlanEffects.cpp
+    PooledGradient.cpp
     SplitPolicy.cpp
     SplitReductions.cpp
     Timeline.cpp

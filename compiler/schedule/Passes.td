@@ -41,6 +41,18 @@ def ElideCopies : Pass<"plan-elide-copies", "::mlir::func::FuncOp"> {
   }];
 }
 
+def MergeKernels : Pass<"plan-merge-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Joins a CPU's elementwise kernels of one shape into one with several stores";
+}
+
+def FormChains : Pass<"plan-form-chains", "::mlir::func::FuncOp"> {
+  let summary = "Lets a CPU's tasks take a few rows each through several kernels";
+  let description = [{
+    That fuses a softmax, a normalization, attention, or a convolution and its pooling. What only
+    the chain uses needs no slot.
+  }];
+}
+
 def AssignSlots : Pass<"plan-assign-slots", "::mlir::func::FuncOp"> {
   let summary = "Lets temporaries that never live at the same time share storage";
 }

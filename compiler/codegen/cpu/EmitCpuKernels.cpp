@@ -2,6 +2,12 @@
 
 #include "compiler/codegen/Passes.h"
 #include "compiler/codegen/cpu/Kernels.h"
+#include "compiler/codegen/cpu/PooledKernels.h"
+#include "compiler/codegen/cpu/SparseFactors.h"
+#include "compiler/codegen/cpu/SparseProduct.h"
+#include "compiler/codegen/cpu/StencilKernel.h"
+#include "compiler/codegen/cpu/TransposeKernel.h"
+#include "compiler/codegen/cpu/WinogradKernel.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -15,6 +21,10 @@ namespace ingot {
 
 void KernelContext::emitTasks(const Dim &count, int64_t scratchBytes,
                               function_ref<void(const Dim &, Value)> body) const {
+  if (enclosing) {
+    enclosing->scratchBytes = std::max(enclosing->scratchBytes, scratchBytes);
+    return b.loop(0, count, 1, [&](const Dim &task) { body(task, enclosing->scratch); });
+  }
   auto tasks = plan::TasksOp::create(b, b.materialize(count), scratchBytes);
   OpBuilder::InsertionGuard guard(b);
   Block *block =
@@ -51,7 +61,8 @@ void EntryEmitter::locateBuffers(Operation *step) {
   llvm::SmallSetVector<Value, 8> buffers;
   step->walk([&](Operation *op) {
     for (Value operand : op->getOperands())
-      if (isa<plan::BufferType>(operand.getType()))
+      if (isa<plan::BufferType>(operand.getType()) &&
+          !step->isAncestor(operand.getParentBlock()->getParentOp()))
         buffers.insert(operand);
   });
   for (Value buffer : buffers)
@@ -61,8 +72,18 @@ void EntryEmitter::locateBuffers(Operation *step) {
 void EntryEmitter::emitKernel(plan::KernelOp kernel) {
   if (kernel.getStaticExtents().empty() && !plan::getReduction(kernel))
     return BodyEmitter(b, host, {}).emitBlock(kernel.getBlock());
+  if (std::optional<plan::PooledProduct> pooled = plan::PooledProduct::match(kernel))
+    return emitPooledKernel(context, kernel, *pooled);
+  if (kernel->hasAttr(sparseFactorsAttrName))
+    return emitSparseOrDense(context, kernel, *plan::Contraction::match(kernel));
+  if (std::optional<plan::Stencil> stencil = plan::Stencil::match(kernel))
+    return emitStencilKernel(context, kernel, *stencil);
+  if (std::optional<plan::Winograd> winograd = plan::Winograd::match(kernel))
+    return emitWinogradKernel(context, kernel, *winograd);
   if (std::optional<plan::Contraction> contraction = plan::Contraction::match(kernel))
     return emitContractionKernel(context, kernel, *contraction);
+  if (std::optional<size_t> loop = findTransposedLoop(kernel, context.unit))
+    return emitTransposeKernel(context, kernel, *loop);
   emitLoopKernel(context, kernel);
 }
 
@@ -78,9 +99,9 @@ void EntryEmitter::emitScalar(Operation *op) {
 void EntryEmitter::run() {
   SmallVector<Operation *> steps;
   entry.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isa<plan::KernelOp, plan::IndexOp>(op) || isScalarOp(op))
+    if (isa<plan::KernelOp, plan::ChainOp, plan::IndexOp>(op) || isScalarOp(op))
       steps.push_back(op);
-    return isa<plan::KernelOp>(op) ? WalkResult::skip() : WalkResult::advance();
+    return isa<plan::KernelOp, plan::ChainOp>(op) ? WalkResult::skip() : WalkResult::advance();
   });
 
   for (Operation *step : steps) {
@@ -89,6 +110,8 @@ void EntryEmitter::run() {
     locateBuffers(step);
     if (auto kernel = dyn_cast<plan::KernelOp>(step))
       emitKernel(kernel);
+    else if (auto chain = dyn_cast<plan::ChainOp>(step))
+      emitChain(context, host, chain, [&](plan::KernelOp member) { emitKernel(member); });
     else if (isScalarOp(step))
       emitScalar(step);
   }
@@ -100,6 +123,11 @@ void EntryEmitter::run() {
         result.replaceAllUsesWith(host.at(result));
     step->erase();
   }
+  // A constant that an emitter has transformed stays out of the library.
+  entry.walk([](plan::AddressOp address) {
+    if (address->use_empty())
+      address.erase();
+  });
 }
 
 struct EmitCpuKernelsPass : impl::EmitCpuKernelsBase<EmitCpuKernelsPass> {
@@ -107,7 +135,7 @@ struct EmitCpuKernelsPass : impl::EmitCpuKernelsBase<EmitCpuKernelsPass> {
 
   void runOnOperation() override {
     for (auto entry : getOperation().getOps<func::FuncOp>())
-      EntryEmitter(entry, {vectorBytes, vectorRegisters}).run();
+      EntryEmitter(entry, {vectorBytes, vectorRegisters, cacheBytes}).run();
   }
 };
 

@@ -7,16 +7,29 @@
 
 namespace ingot {
 
+/// The task of a chain, while its kernels are emitted.
+struct EnclosingTask {
+  /// What is left for the kernels, and the most that any has asked for.
+  mlir::Value scratch;
+  int64_t scratchBytes = 0;
+};
+
 /// What every emitter works with.
 struct KernelContext {
-  /// Emits `body` as that of `count` tasks.
+  /// Emits `body` as that of `count` tasks, or of a loop if the kernel is within a task already.
   void emitTasks(const Dim &count, int64_t scratchBytes,
                  llvm::function_ref<void(const Dim &task, mlir::Value scratch)> body) const;
+  bool isWithinTask() const { return enclosing; }
 
   CodeBuilder &b;
   const HostValues &host;
   VectorUnit unit;
+  EnclosingTask *enclosing = nullptr;
 };
+
+/// Adds the chain's own buffers to `host`, which is that of `context`. It changes the kernels.
+void emitChain(KernelContext &context, HostValues &host, plan::ChainOp chain,
+               llvm::function_ref<void(plan::KernelOp)> emitKernel);
 
 void emitLoopKernel(const KernelContext &context, plan::KernelOp kernel);
 

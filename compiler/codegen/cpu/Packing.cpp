@@ -16,7 +16,7 @@ Dim Panels::getPosition(CodeBuilder &b, const Dim &step, const Dim &column) cons
 }
 
 /// Swaps ever larger squares across the diagonal. Each shuffle is one or two instructions.
-static void transposeSquare(CodeBuilder &b, MutableArrayRef<Value> rows) {
+void transposeSquare(CodeBuilder &b, MutableArrayRef<Value> rows) {
   int64_t size = std::ssize(rows);
   for (int64_t side = 1; side < size; side *= 2) {
     SmallVector<int64_t> upperMask;

@@ -30,4 +30,7 @@ struct StridedBlock {
 void pack(CodeBuilder &b, const StridedBlock &block, const Panels &panels, const Dim &firstStep,
           int64_t lanes);
 
+/// Turns as many vectors as each has lanes, a power of two.
+void transposeSquare(CodeBuilder &b, llvm::MutableArrayRef<mlir::Value> rows);
+
 } // namespace ingot

@@ -2,10 +2,12 @@
 // it can: beside the others if it is independent of them, or in a chain after those that it needs.
 // The earlier kernels are put off until then, past such steps of the host as cannot tell.
 
-#include "compiler/schedule/BufferUses.h"
+#include "compiler/schedule/Footprint.h"
 #include "compiler/schedule/gpu/Passes.h"
 #include "compiler/schedule/gpu/Rows.h"
 #include "dialects/plan/Contraction.h"
+#include "dialects/plan/Placement.h"
+#include "dialects/plan/Rows.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -22,37 +24,6 @@ constexpr size_t maxValuesPerLaunch = 160;
 
 namespace {
 
-/// The storage that some steps use.
-struct Footprint {
-  Footprint() = default;
-  explicit Footprint(Operation *step) {
-    forEachUse(step, [&](Value buffer, BufferUse::Kind kind) {
-      (kind == BufferUse::Read ? read : written).insert(buffer);
-      updates |= kind == BufferUse::Write && hasStorage(buffer, plan::Storage::Variable);
-    });
-    guards = isa<plan::GuardOp>(step);
-  }
-
-  void add(const Footprint &other) {
-    read.insert_range(other.read);
-    written.insert_range(other.written);
-    updates |= other.updates;
-    guards |= other.guards;
-  }
-
-  /// Whether their order matters. Updates and guards test the error record, which guards write.
-  bool conflictsWith(const Footprint &later) const {
-    auto isWritten = [&](Value buffer) { return written.contains(buffer); };
-    auto isUsed = [&](Value buffer) { return isWritten(buffer) || read.contains(buffer); };
-    return llvm::any_of(later.read, isWritten) || llvm::any_of(later.written, isUsed) ||
-           (guards && (later.guards || later.updates)) || (updates && later.guards);
-  }
-
-  llvm::SmallDenseSet<Value, 8> read, written;
-  bool updates = false;
-  bool guards = false;
-};
-
 /// A kernel or a chain, among others that it is independent of.
 struct Part {
   SmallVector<Operation *> steps;
@@ -65,7 +36,6 @@ public:
   void run(Block &block);
 
 private:
-  bool canBePutOffPast(Operation *step) const;
   bool join(Operation *step);
   void finish();
 
@@ -76,16 +46,6 @@ private:
   size_t stepCount = 0;
   Operation *lastStep = nullptr;
 };
-
-bool LaunchFormer::canBePutOffPast(Operation *step) const {
-  if (isa<CheckOp>(step))
-    return !footprint.guards && !footprint.updates;
-  if (isa<plan::ReserveOp, plan::LoadOp, plan::StoreOp>(step) ||
-      (isa<plan::KernelOp>(step) && !plan::isOnGpu(step)))
-    return !footprint.conflictsWith(Footprint(step));
-  return isa<plan::IsInitializedOp>(step) ||
-         (isPure(step) && step->getNumRegions() == 0 && !step->hasTrait<OpTrait::IsTerminator>());
-}
 
 bool LaunchFormer::join(Operation *step) {
   llvm::SetVector<Value> allValues = values;
@@ -118,19 +78,6 @@ bool LaunchFormer::join(Operation *step) {
   return true;
 }
 
-/// Moves `steps` into the new op `whole`, and gives that their source places.
-template <typename Op>
-Operation *gather(Op whole, ArrayRef<Operation *> steps) {
-  Block &block = whole.getBody().emplaceBlock();
-  SmallVector<Location> locations;
-  for (Operation *step : steps) {
-    step->moveBefore(&block, block.end());
-    locations.push_back(step->getLoc());
-  }
-  whole->setLoc(FusedLoc::get(whole.getContext(), locations));
-  return whole;
-}
-
 void LaunchFormer::finish() {
   if (parts.empty())
     return;
@@ -138,12 +85,12 @@ void LaunchFormer::finish() {
   SmallVector<Operation *> members;
   for (const Part &part : parts) {
     bool isChain = part.steps.size() > 1 || part.footprint.guards;
-    members.push_back(isChain
-                          ? gather(plan::ChainOp::create(b, b.materialize(part.rows)), part.steps)
-                          : part.steps.front());
+    members.push_back(
+        isChain ? plan::gatherInto(plan::ChainOp::create(b, b.materialize(part.rows)), part.steps)
+                : part.steps.front());
   }
   if (members.size() > 1)
-    gather(plan::GroupOp::create(b), members);
+    plan::gatherInto(plan::GroupOp::create(b), members);
   *this = {};
 }
 
@@ -160,7 +107,7 @@ void LaunchFormer::run(Block &block) {
         finish();
         join(step);
       }
-    } else if (isForGpu || !canBePutOffPast(step)) {
+    } else if (isForGpu || !footprint.canBePutOffPast(step)) {
       finish();
     }
   }

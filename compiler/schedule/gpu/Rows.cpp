@@ -1,7 +1,7 @@
 #include "compiler/schedule/gpu/Rows.h"
 
-#include "compiler/schedule/BufferUses.h"
 #include "dialects/plan/LinearIndex.h"
+#include "dialects/plan/Rows.h"
 
 using namespace mlir;
 
@@ -36,77 +36,6 @@ static bool reducesAlongRows(plan::KernelOp kernel) {
          });
 }
 
-/// `length`, if `access` visits exactly the elements from `row * length` up to `(row + 1) * length`
-/// in each of the `rows` of its kernel.
-static std::optional<Dim> getRowLength(Operation *access, const Dim &rows) {
-  std::optional<LinearIndex> index = LinearIndex::match(access->getOperands().back());
-  if (!index || index->offset != 0)
-    return std::nullopt;
-  Shape extents = plan::getEnclosingExtents(access);
-  Shape &strides = index->strides;
-
-  // The loops that count rows come first. The last of them may go on within a row.
-  size_t kernelLoops = access->getParentOfType<plan::KernelOp>().getStaticExtents().size();
-  size_t last = 0;
-  std::optional<Dim> within;
-  for (Dim outer = 1; last < kernelLoops; ++last) {
-    outer *= extents[last];
-    if ((within = outer.divideExactly(rows)))
-      break;
-    if (last + 1 < kernelLoops && strides[last] != strides[last + 1] * extents[last + 1])
-      return std::nullopt;
-  }
-  if (!within || (!extents[last].divideExactly(*within)))
-    return std::nullopt;
-  Dim length = strides[last] * *within;
-  extents[last] = *within;
-
-  // The others must fill the row, each beginning where a faster one ends.
-  SmallVector<size_t> left;
-  for (size_t loop = last; loop < extents.size(); ++loop)
-    if (strides[loop] != 0 && extents[loop] != 1)
-      left.push_back(loop);
-  Dim filled = 1;
-  while (!left.empty()) {
-    auto *next = llvm::find_if(left, [&](size_t loop) { return strides[loop] == filled; });
-    if (next == left.end())
-      return std::nullopt;
-    filled *= extents[*next];
-    left.erase(next);
-  }
-  return filled == length ? std::optional(length) : std::nullopt;
-}
-
-static bool areIndependent(ArrayRef<plan::KernelOp> kernels, const Dim &rows) {
-  struct Accesses {
-    SmallVector<Operation *> ops;
-    bool isWritten = false;
-  };
-  DenseMap<Value, Accesses> buffers;
-  for (plan::KernelOp kernel : kernels) {
-    if (!product(kernel.getExtentDims()).divideExactly(rows))
-      return false;
-    kernel.walk([&](plan::LoadOp load) { buffers[load.getBuffer()].ops.push_back(load); });
-    kernel.walk([&](plan::StoreOp store) {
-      buffers[store.getBuffer()].ops.push_back(store);
-      buffers[store.getBuffer()].isWritten = true;
-    });
-  }
-
-  auto getRowBytes = [&](Operation *access) -> std::optional<Dim> {
-    Value element = isa<plan::LoadOp>(access) ? access->getResult(0) : access->getOperand(0);
-    std::optional<Dim> length = getRowLength(access, rows);
-    return length ? std::optional(*length * plan::getElementBytes(element.getType())) : length;
-  };
-  auto getKernel = [](Operation *op) { return op->getParentOfType<plan::KernelOp>(); };
-  return llvm::all_of(llvm::make_second_range(buffers), [&](const Accesses &accesses) {
-    if (!accesses.isWritten || llvm::all_equal(llvm::map_range(accesses.ops, getKernel)))
-      return true;
-    auto bytes = llvm::map_to_vector(accesses.ops, getRowBytes);
-    return bytes.front() && llvm::all_equal(bytes);
-  });
-}
-
 std::optional<Dim> chooseRows(ArrayRef<Operation *> steps) {
   if (llvm::all_of(steps, fitsOneBlock))
     return Dim(1);
@@ -121,7 +50,7 @@ std::optional<Dim> chooseRows(ArrayRef<Operation *> steps) {
     return std::nullopt;
   for (plan::KernelOp kernel : llvm::make_filter_range(kernels, reducesAlongRows)) {
     Dim rows = product(kernel.getExtentDims());
-    if (plan::estimate(rows) >= minRows && areIndependent(kernels, rows))
+    if (plan::estimate(rows) >= minRows && plan::findPassedBuffers(kernels, rows))
       return rows;
   }
   return std::nullopt;

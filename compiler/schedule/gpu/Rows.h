@@ -1,4 +1,4 @@
-// Tells whether kernels that depend on each other can be cut into rows that do not.
+// Chooses the rows of a chain for a GPU.
 #pragma once
 
 #include "dialects/plan/PlanOps.h"

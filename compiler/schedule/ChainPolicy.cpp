@@ -1,0 +1,195 @@
+#include "compiler/schedule/ChainPolicy.h"
+
+#include "compiler/schedule/Footprint.h"
+#include "dialects/plan/Contraction.h"
+#include "dialects/plan/Estimates.h"
+#include "dialects/plan/Winograd.h"
+
+#include <cmath>
+#include <numeric>
+
+using namespace mlir;
+
+namespace ingot {
+
+// Work counts ops on single elements.
+/// Below this, the host may run the kernels without any launch.
+constexpr double minWorkPerChain = 1 << 10;
+constexpr double minWorkPerTask = 1 << 15;
+/// A longer task is worth sharing, so a chain must have enough of them.
+constexpr double maxWorkForOneThread = 1 << 18;
+/// This many tasks keep a few threads about equally busy, however they divide.
+constexpr int64_t manyTasks = 12;
+constexpr int64_t fewThreads = 4;
+
+/// What one kernel may pass on and receive in a task.
+constexpr double maxPassedBytesPerTask = 1 << 20;
+
+/// Each task goes through the whole right factor of a product, which takes this many rows to repay.
+constexpr double minProductRows = 96;
+/// If all tasks have the same, it must be small, and what the chain keeps in the cache large.
+constexpr double maxSharedFactorBytes = 1 << 20;
+constexpr double minPassedBytes = 1 << 20;
+
+static double countOps(Block &block) {
+  return static_cast<double>(llvm::count_if(block, [](Operation &op) {
+    return op.hasTrait<Elementwise>() || isa<plan::LoadOp, plan::StoreOp, plan::YieldOp>(op);
+  }));
+}
+
+namespace {
+
+/// What the kernels ask of a task, for one choice of rows.
+class RowCosts {
+public:
+  RowCosts(const Dim &rows, const plan::PassedBuffers &passed) : rows(rows), passed(passed) {}
+
+  /// False if the kernel rules these rows out.
+  bool add(plan::KernelOp kernel);
+  std::optional<ChainShape> chooseShape() const;
+
+private:
+  bool addRun(const Dim &rowsPerRun);
+  bool addProduct(plan::Contraction contraction, const plan::RowLoops &loops);
+  bool areTasksBalanced(int64_t rowsPerTask) const;
+
+  const Dim &rows;
+  const plan::PassedBuffers &passed;
+  double workPerRow = 0;
+  double bytesPerRow = 0;
+  double fewestRowsPerTask = 1;
+  /// No task may cross a multiple of this.
+  std::optional<int64_t> run;
+};
+
+} // namespace
+
+bool RowCosts::add(plan::KernelOp kernel) {
+  std::optional<plan::RowLoops> loops = plan::RowLoops::find(kernel, rows);
+  if (!loops || loops->last >= plan::countParallelLoops(kernel) ||
+      (loops->last > 0 && !addRun(loops->rowsPerRun)))
+    return false;
+
+  Shape extents = kernel.getExtentDims();
+  Dim points = loops->within * product(ArrayRef(extents).drop_front(loops->last + 1));
+  plan::ReduceOp reduce = plan::getReduction(kernel);
+  Dim terms = reduce ? points * product(reduce.getExtentDims()) : points;
+  if (terms.getConstantOr(0) <= 0)
+    return false;
+  workPerRow += plan::estimate(points) * countOps(kernel.getBlock());
+  if (reduce)
+    workPerRow += plan::estimate(terms) * countOps(reduce.getBlock());
+
+  Footprint footprint(kernel);
+  Dim bytes = 0;
+  for (const auto &[buffer, rowBytes] : passed)
+    if (footprint.read.contains(buffer) || footprint.written.contains(buffer))
+      bytes += rowBytes;
+  if (!bytes.isConstant())
+    return false;
+  bytesPerRow = std::max(bytesPerRow, plan::estimate(bytes));
+
+  // Winograd's tiles span several rows of an image, and each is one row of its products.
+  if (std::optional<plan::Winograd> winograd = plan::Winograd::match(kernel)) {
+    double tiles = plan::estimate(points) / plan::estimate(winograd->countResultsPerTile());
+    fewestRowsPerTask = std::max(fewestRowsPerTask, minProductRows / tiles);
+    if (loops->last + 3 >= extents.size())
+      return false;
+  }
+  std::optional<plan::Contraction> contraction = plan::Contraction::match(kernel);
+  return !contraction || addProduct(*contraction, *loops);
+}
+
+bool RowCosts::addRun(const Dim &rowsPerRun) {
+  if (rowsPerRun.getConstantOr(0) <= 0)
+    return false;
+  run = std::gcd(run.value_or(0), rowsPerRun.getConstantTerm());
+  return true;
+}
+
+bool RowCosts::addProduct(plan::Contraction contraction, const plan::RowLoops &loops) {
+  if (llvm::is_contained(contraction.batches, loops.last))
+    return true;
+  if (!llvm::is_contained(contraction.rows, loops.last))
+    return false;
+  llvm::erase_if(contraction.rows, [&](size_t loop) { return loop <= loops.last; });
+  double ownRows = plan::estimate(loops.within * product(contraction.getExtents(contraction.rows)));
+  fewestRowsPerTask = std::max(fewestRowsPerTask, minProductRows / ownRows);
+  if (!contraction.batches.empty() && contraction.batches.front() < loops.last)
+    return true;
+
+  Dim factorBytes = product(contraction.getExtents(contraction.batches)) *
+                    product(contraction.getExtents(contraction.columns)) *
+                    product(contraction.reduce.getExtentDims()) *
+                    plan::getElementBytes(contraction.right.type);
+  return plan::estimate(factorBytes) <= maxSharedFactorBytes &&
+         plan::estimate(rows) * bytesPerRow >= minPassedBytes;
+}
+
+/// From `least` rows up, in equal parts of `total` if possible, and if they are few, in a number
+/// that threads can share.
+static int64_t divideEvenly(int64_t total, int64_t least) {
+  int64_t parts = std::max<int64_t>(total / least, 1);
+  if (parts < manyTasks)
+    return llvm::divideCeilSigned(total, int64_t{1} << llvm::Log2_64(parts));
+  for (int64_t size = least; size < 2 * least; ++size)
+    if (total % size == 0)
+      return size;
+  return llvm::divideCeilSigned(total, parts);
+}
+
+/// For the fewest rows that there can be, other than none.
+bool RowCosts::areTasksBalanced(int64_t rowsPerTask) const {
+  auto fewest = static_cast<int64_t>(plan::estimate(rows, 1));
+  int64_t tasks = llvm::divideCeilSigned(fewest, rowsPerTask);
+  return tasks >= manyTasks || (tasks % fewThreads == 0 && fewest % rowsPerTask == 0);
+}
+
+std::optional<ChainShape> RowCosts::chooseShape() const {
+  auto least =
+      static_cast<int64_t>(std::ceil(std::max(fewestRowsPerTask, minWorkPerTask / workPerRow)));
+  if ((run && least > *run) || plan::estimate(rows) * workPerRow < minWorkPerChain)
+    return std::nullopt;
+  std::optional<int64_t> total = run ? run : rows.getConstant();
+  auto rowsPerTask =
+      total ? divideEvenly(*total, least) : static_cast<int64_t>(llvm::PowerOf2Ceil(least));
+  auto size = static_cast<double>(rowsPerTask);
+  if (size * bytesPerRow > maxPassedBytesPerTask)
+    return std::nullopt;
+
+  if (size * workPerRow <= maxWorkForOneThread || areTasksBalanced(rowsPerTask))
+    return ChainShape{rows, rowsPerTask, passed};
+  if (rows.isConstant())
+    return std::nullopt;
+  return ChainShape{rows, rowsPerTask, passed, manyTasks * rowsPerTask};
+}
+
+/// The points of some outer loops of a kernel, most first.
+static Shape listPossibleRows(ArrayRef<plan::KernelOp> kernels) {
+  Shape choices;
+  for (plan::KernelOp kernel : kernels) {
+    Shape extents = kernel.getExtentDims();
+    for (size_t loops = 1; loops <= plan::countParallelLoops(kernel); ++loops)
+      if (Dim rows = product(ArrayRef(extents).take_front(loops));
+          rows.getConstantOr(2) > 1 && !llvm::is_contained(choices, rows))
+        choices.push_back(rows);
+  }
+  std::ranges::sort(choices, {}, [](const Dim &rows) { return -plan::estimate(rows); });
+  return choices;
+}
+
+std::optional<ChainShape> chooseChainShape(ArrayRef<plan::KernelOp> kernels) {
+  for (const Dim &rows : listPossibleRows(kernels)) {
+    std::optional<plan::PassedBuffers> passed = plan::findPassedBuffers(kernels, rows);
+    if (!passed)
+      continue;
+    RowCosts costs(rows, *passed);
+    if (!llvm::all_of(kernels, [&](plan::KernelOp kernel) { return costs.add(kernel); }))
+      continue;
+    if (std::optional<ChainShape> shape = costs.chooseShape())
+      return shape;
+  }
+  return std::nullopt;
+}
+
+} // namespace ingot
