@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import comparisons, costs, forms, loops, matmul, threads
+from . import comparisons, costs, forms, loops, matmul, ops, threads
 from .environments import PACKAGES
 from .peers import FLAGS, PEERS, parse_rival
 from .race import BenchmarkError
@@ -98,6 +98,15 @@ def make_parser() -> ArgumentParser:
     command = add("costs", costs.report, "compile time, size, time to the first result, and memory")
     add_workloads(command, MAIN_NAMES)
     add_peers(command)
+
+    command = add("ops", ops.report_ops, "single ops against TensorFlow")
+    command.add_argument("filters", nargs="*", metavar="FILTER", help="a family, or part of a name")
+    add_seconds(command, 0.05)
+
+    command = add("graphs", ops.report_graphs, "imported graphs against TensorFlow")
+    description = "has program.json, the graph that it imports, calls.json and arrays.npz"
+    command.add_argument("cases", nargs="+", metavar="FOLDER", help=description)
+    add_seconds(command, 0.25)
 
     add("matmul", matmul.report, "a matrix product against the processor's peak")
     add("loops", loops.report, "loops against C, and their derivatives")
