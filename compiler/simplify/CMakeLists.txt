@@ -1,13 +1,16 @@
 ingot_passes(Simplify)
+add_subdirectory(loops)
 
 ingot_library(IngotSimplify MLIR
   SOURCES
     BypassRegions.cpp
     CheckVariablesEarly.cpp
+    ConstantEvaluator.cpp
     CountedLoops.cpp
     Effects.cpp
     FlattenBranches.cpp
     Fold.cpp
+    FoldWeights.cpp
     ForwardLists.cpp
     ForwardState.cpp
     HoistInvariants.cpp
@@ -17,5 +20,12 @@ ingot_library(IngotSimplify MLIR
     ShapeProver.cpp
     StaticSizes.cpp
     Views.cpp
-  LINK IngotDialect)
-add_dependencies(IngotSimplify IngotSimplifyPasses)
+    loops/AllRounds.cpp
+    loops/CountRounds.cpp
+    loops/ForLoops.cpp
+    loops/JoinInRows.cpp
+    loops/MoveProducts.cpp
+    loops/Rounds.cpp
+    loops/StackTapes.cpp
+  LINK IngotDialect PlanDialect)
+add_dependencies(IngotSimplify IngotSimplifyPasses IngotLoopPasses)

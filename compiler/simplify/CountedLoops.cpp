@@ -77,15 +77,16 @@ static Dim dropClamp(const Dim &count) {
   return Dim(clamp.getLhs()) - Dim(clamp.getRhs());
 }
 
-std::optional<Dim> findRoundsLeft(WhileOp loop) {
+Shape findRoundsLeft(WhileOp loop) {
   int budget = searchBudget;
   std::optional<Dim> count = findCount(loop, loop.getNext().getCondition(), budget);
   if (!count)
-    return std::nullopt;
+    return {};
   Dim afterFirst = *count - 1;
   if (!afterFirst.isNonNegative() && findMargin(loop.getCondition()) != afterFirst)
-    return std::nullopt;
-  return dropClamp(*count) - 1 - Dim(loop.getRound());
+    return {};
+  Dim done = Dim(loop.getRound()) + 1;
+  return {*count - done, dropClamp(*count) - done};
 }
 
 Value findTapedValue(WhileOp loop, size_t carried) {

@@ -9,8 +9,8 @@ namespace ingot {
 /// If `condition` orders two sizes, a polynomial that is not negative exactly when it holds.
 std::optional<Dim> findMargin(mlir::Value condition);
 
-/// How many rounds at most follow the present one, if the loop's conditions show it.
-std::optional<Dim> findRoundsLeft(WhileOp loop);
+/// How many rounds at most follow the present one, in each form that the loop's conditions show.
+Shape findRoundsLeft(WhileOp loop);
 
 /// If that carried value is a list that starts empty and gets one element a round, the element.
 mlir::Value findTapedValue(WhileOp loop, size_t carried);

@@ -143,8 +143,8 @@ void Folder::useKnownConditions(Operation *op) {
 
 bool Folder::followsFromLoops(Value condition) const {
   std::optional<Dim> margin = roundsLeft.empty() ? std::nullopt : findMargin(condition);
-  return margin && llvm::any_of(roundsLeft,
-                                [&](const Dim &left) { return (*margin - left).isNonNegative(); });
+  auto implies = [&](const Dim &left) { return (*margin - left).isNonNegative(); };
+  return margin && (margin->isNonNegative() || llvm::any_of(roundsLeft, implies));
 }
 
 void Folder::visit(Operation *op) {
@@ -175,13 +175,11 @@ void Folder::visit(scf::IfOp op) {
 }
 
 void Folder::visit(WhileOp op) {
-  std::optional<Dim> left = findRoundsLeft(op);
+  Shape left = findRoundsLeft(op);
   useKnownConditions(op);
-  if (left)
-    roundsLeft.push_back(*left);
+  roundsLeft.append(left);
   visit(*op.getBody(), op.getCondition(), true);
-  if (left)
-    roundsLeft.pop_back();
+  roundsLeft.pop_back_n(left.size());
 }
 
 void Folder::visit(CheckOp op) {

@@ -8,6 +8,7 @@
 #include "compiler/schedule/Passes.h"
 #include "compiler/schedule/gpu/Passes.h"
 #include "compiler/simplify/Passes.h"
+#include "compiler/simplify/loops/Passes.h"
 
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -16,6 +17,7 @@ int main(int argc, char **argv) {
   ingot::registerControlFlowPasses();
   ingot::registerGradientsPasses();
   ingot::registerSimplifyPasses();
+  ingot::registerLoopPasses();
   ingot::registerSchedulePasses();
   ingot::registerGpuSchedulePasses();
   ingot::registerCodegenPasses();

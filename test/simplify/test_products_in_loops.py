@@ -1,0 +1,150 @@
+"""Tapes become rows, and products leave their loops, without changing a recurrent layer's results."""
+
+import numpy as np
+import pytest
+
+from harness import CallError, entry, load, node, op, placeholder, program
+
+INPUTS, UNITS, OUTPUTS = 5, 7, 3
+FEEDS = ["x", "start", "w", "u", "bias", "v"]
+
+
+def step(row):
+    """A gated layer, whose sums are split in two. `ys` gets a projection of each state."""
+    sums = op("Add", op("Add", op("MatMul", row, "w"), op("MatMul", "h", "u")), "bias")
+    return [
+        node("halves", "Split", 1, sums, num_split=2),
+        node("h", "Mul", op("Tanh", "halves:0"), op("Sin", "halves:1")),
+        node("ys", "append", "ys", op("MatMul", "h", "v")),
+    ]
+
+
+def layer(*loop):
+    body = [node("h", "Identity", "start"), node("ys", "list"), *loop]
+    return {"params": [], "body": [*body, {"return": ["h", op("stack", "ys")]}]}
+
+
+LENGTH = op("dim", "x", 0)
+ROW_I = op("index", "x", "i", at="?")
+COUNT_UP = node("i", "AddV2", "i", 1)
+LAYERS = {
+    "rows": layer({"for": "row", "in": "x", "do": step("row")}),
+    "counter": layer(
+        node("i", "Const", dtype="int32", value=0),
+        {
+            "while": op("Less", "i", op("Cast", LENGTH, DstT="int32")),
+            "do": [*step(ROW_I), COUNT_UP],
+        },
+    ),
+    "backwards": layer(
+        node("flipped", "ReverseV2", "x", [0]),
+        {
+            "for": "i",
+            "in": op("range", LENGTH),
+            "do": step(op("index", "flipped", op("Sub", op("Sub", LENGTH, 1), "i"), at="?")),
+        },
+    ),
+    "columns": layer(
+        node("turned", "Transpose", "x", [1, 0, 2]),
+        {"for": "i", "in": op("range", LENGTH), "do": step(op("index", "turned", "i", at=":, ?"))},
+    ),
+    "until_break": layer(
+        node("i", "Const", dtype="int32", value=0),
+        {
+            "while": True,
+            "do": [
+                {
+                    "if": op("Equal", "i", op("Cast", LENGTH, DstT="int32")),
+                    "then": [{"break": True}],
+                },
+                *step(ROW_I),
+                COUNT_UP,
+            ],
+        },
+    ),
+}
+
+
+def get_shapes(rounds, batch):
+    weights = [[INPUTS, 2 * UNITS], [UNITS, 2 * UNITS], [2 * UNITS], [UNITS, OUTPUTS]]
+    return [[rounds, batch, INPUTS], [batch, UNITS], *weights]
+
+
+def evaluate(x, start, w, u, bias, v):
+    """The outputs, and the gradients of the sum of their squares and of the last state."""
+    states, sums = [start], []
+    for row in x:
+        sums.append(np.split(row @ w + states[-1] @ u + bias, 2, 1))
+        states.append(np.tanh(sums[-1][0]) * np.sin(sums[-1][1]))
+    ys = np.array(states)[1:] @ v
+    dx, dw, du, dbias, dv = map(np.zeros_like, (x, w, u, bias, v))
+    dh = np.ones_like(start)
+    for t in reversed(range(len(x))):
+        first, second = sums[t]
+        dh = dh + 2 * ys[t] @ v.T
+        halves = [np.sin(second) / np.cosh(first) ** 2, np.tanh(first) * np.cos(second)]
+        dz = np.concatenate([dh * half for half in halves], 1)
+        dv += 2 * states[t + 1].T @ ys[t]
+        dw += x[t].T @ dz
+        du += states[t].T @ dz
+        dbias += dz.sum(0)
+        dx[t], dh = dz @ w.T, dz @ u.T
+    return [ys, dx, dh, dw, du, dbias, dv]
+
+
+@pytest.mark.parametrize(
+    "dtype, declared, actual",
+    [
+        ("float32", (6, 3), [(6, 3)]),
+        ("float32", (4, 1), [(4, 1)]),
+        ("float64", ("rounds", 2), [(5, 2), (1, 2), (0, 2)]),
+        ("float32", ("rounds", "batch"), [(9, 37), (2, 1), (3, 0)]),
+    ],
+)
+def test_a_recurrent_layer_and_its_gradients(dtype, declared, actual):
+    graph = [placeholder(name, shape, dtype) for name, shape in zip(FEEDS, get_shapes(*declared))]
+    entries = {}
+    for name in LAYERS:
+        loss = op("Add", op("Sum", f"{name}_run:0"), op("Sum", op("Square", f"{name}_run:1")))
+        graph += [node(f"{name}_run", name), node(f"{name}_d", "gradients", loss, *FEEDS)]
+        entries[name] = entry(FEEDS, [f"{name}_run:1", *(f"{name}_d:{i}" for i in range(6))])
+    random = np.random.default_rng(0)
+    with load(program(graph, entries, functions=LAYERS)) as session:
+        for sizes in actual:
+            feeds = [random.normal(0, 0.4, shape).astype(dtype) for shape in get_shapes(*sizes)]
+            expected = evaluate(*(feed.astype(np.float64) for feed in feeds))
+            tolerance = 1e-4 if dtype == "float32" else 1e-12
+            for name in LAYERS:
+                for got, wanted in zip(session.run(name, *feeds), expected, strict=True):
+                    np.testing.assert_allclose(got, wanted, tolerance, tolerance, err_msg=name)
+
+
+def count(start, test, limit, change, *body):
+    loop = {"while": op(test, "i", limit), "do": [*body, node("i", "AddV2", "i", change)]}
+    first = [node("i", "Identity", start), node("seen", "list")]
+    return {"params": [], "body": [*first, loop, {"return": ["i", op("stack", "seen")]}]}
+
+
+def test_counters_end_where_they_would_have():
+    see = node("seen", "append", "seen", "i")
+    three = op("Const", dtype="int32", value=3)
+    functions = {
+        "up": count(three, "Less", "n", 1, see),
+        "down": count(op("Cast", op("dim", "x", 0), DstT="int32"), "GreaterEqual", 2, -1, see),
+        "reads": count(three, "Less", "n", 1, node("seen", "append", "seen", ROW_I)),
+    }
+    graph = [placeholder("n", [], "int32"), placeholder("x", [None])]
+    graph += [node(f"{name}_run", name) for name in functions]
+    entries = {name: entry(["n", "x"], [f"{name}_run:0", f"{name}_run:1"]) for name in functions}
+    with load(program(graph, entries, functions=functions)) as session:
+
+        def run(name, n, length):
+            return [result.tolist() for result in session.run(name, n, list(range(length)))]
+
+        assert run("up", 6, 0) == [6, [3, 4, 5]]
+        assert run("up", -(2**31), 0) == [3, []]
+        assert run("down", 0, 4) == [1, [4, 3, 2]]
+        assert run("down", 0, 0) == [0, []]
+        assert run("reads", 6, 6) == [6, [3, 4, 5]]
+        with pytest.raises(CallError, match="index 5"):
+            run("reads", 6, 5)
