@@ -103,6 +103,10 @@ static llvm::Error runPipeline(const CompileOptions &options, raw_ostream &diagn
   llvm::Expected<Target> target = Target::resolve(options.cpu, options.triple);
   if (!target)
     return target.takeError();
+  llvm::Expected<Target> tiled =
+      options.tilesFor.empty() ? *target : Target::resolve(options.tilesFor, options.triple);
+  if (!tiled)
+    return tiled.takeError();
   std::optional<LibraryOutput> library;
   if (options.lastStage == Stage::Library)
     if (llvm::Error error =
@@ -113,13 +117,13 @@ static llvm::Error runPipeline(const CompileOptions &options, raw_ostream &diagn
   const OwningOpRef<ModuleOp> &module = compilation.module;
   Stage last = options.lastStage;
   if (!module ||
-      failed(compilation.runStages(Stage::ControlFlow, std::min(last, Stage::Gradients), *target)))
+      failed(compilation.runStages(Stage::ControlFlow, std::min(last, Stage::Gradients), *tiled)))
     return llvm::make_error<Diagnosed>();
   if (last >= Stage::Gradients && !options.freeze.empty() &&
       failed(freeze(compilation, options.freeze, diagnostics)))
     return llvm::make_error<Diagnosed>();
   ProgramDescription program = describeProgram(*module);
-  if (failed(compilation.runStages(Stage::Simplified, last, *target)))
+  if (failed(compilation.runStages(Stage::Simplified, last, *tiled)))
     return llvm::make_error<Diagnosed>();
 
   if (options.lastStage == Stage::ControlFlow)

@@ -35,6 +35,8 @@ struct CompileOptions {
   /// The prefix of the C names. Empty takes it from `output`.
   std::string name;
   std::string cpu = "native";
+  /// If not empty, the CPU whose vectors, registers and caches shape the kernels instead.
+  std::string tilesFor;
   /// Empty is the host's.
   std::string triple;
   /// Set for `--target cuda`.

@@ -20,6 +20,7 @@ ingot_library(IngotCodegen MLIR
     cpu/PatchTiling.cpp
     cpu/PooledFilterKernel.cpp
     cpu/PooledImageKernel.cpp
+    cpu/RectifiedVector.cpp
     cpu/Reduction.cpp
     cpu/RegisterTile.cpp
     cpu/SparseFactors.cpp

@@ -4,34 +4,13 @@ import itertools
 
 import numpy as np
 import pytest
+from exact_cases import convolve, hide, run_cases, whole_numbers
 
 from harness import entry, load, node, op, placeholder, program
 
 # Around the sizes of vectors, tiles and blocks.
 SIZES = [1, 2, 3, 5, 6, 7, 8, 10, 15, 16, 17, 24, 31, 33, 64, 70, 129, 270, 390, 531]
-CPUS = ["native", "x86-64"]
-
-
-def whole_numbers(random, shape, dtype="float32"):
-    """Small integers, whose sums are exact in any order."""
-    return random.integers(-4, 5, shape).astype(dtype)
-
-
-def hide(random, shape, share):
-    """`shape` with that share of its sizes left to run time."""
-    return [None if random.random() < share else int(size) for size in shape]
-
-
-def run_cases(cases, *flags):
-    """Each case is (statements, {feed: array}, {fetch: expected}); all go into one library."""
-    graph = [statement for statements, _, _ in cases for statement in statements]
-    entries = {str(i): entry(feeds, fetches) for i, (_, feeds, fetches) in enumerate(cases)}
-    with load(program(graph, entries), *flags) as session:
-        for i, (statements, feeds, fetches) in enumerate(cases):
-            for got, (name, want) in zip(
-                session.run(str(i), *feeds.values()), fetches.items(), strict=True
-            ):
-                np.testing.assert_array_equal(got, want, f"{name} of {statements}", strict=True)
+TARGETS = [[], ["--cpu", "x86-64"], ["--tiles-for", "x86-64-v4"]]
 
 
 def matmul_case(random, i, m, k, n, dtype, hidden):
@@ -49,15 +28,15 @@ def matmul_case(random, i, m, k, n, dtype, hidden):
     return statements, feeds, {f"y{i}": want}
 
 
-@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize("flags", TARGETS, ids=" ".join)
 @pytest.mark.parametrize("hidden", [0, 0.5])
-def test_matmul_with_an_epilogue(cpu, hidden):
-    random = np.random.default_rng([CPUS.index(cpu), int(hidden * 10)])
+def test_matmul_with_an_epilogue(flags, hidden):
+    random = np.random.default_rng([TARGETS.index(flags), int(hidden * 10)])
     types = itertools.cycle(["float32", "float32", "float64", "float32", "int32"])
     cases = [
         matmul_case(random, i, *random.choice(SIZES, 3), next(types), hidden) for i in range(15)
     ]
-    run_cases(cases, "--cpu", cpu)
+    run_cases(cases, *flags)
 
 
 def test_long_products_are_split():
@@ -101,35 +80,6 @@ def test_batch_matmul_broadcasts():
         ]
         cases.append((statements, {f"a{i}": a, f"b{i}": b}, {f"y{i}": a @ b}))
     run_cases(cases)
-
-
-def convolve(x, w, dy_of, strides, dilations, padding):
-    """The result, a cotangent for it, and both gradients; one filter position at a time."""
-    spans = [(size - 1) * d + 1 for size, d in zip(w.shape[:2], dilations, strict=True)]
-    pads = [(0, 0), (0, 0)]
-    if padding == "SAME":
-        totals = [
-            max((-(-size // s) - 1) * s + span - size, 0)
-            for size, s, span in zip(x.shape[1:3], strides, spans, strict=True)
-        ]
-        pads = [(total // 2, total - total // 2) for total in totals]
-    padded = np.pad(x, [(0, 0), *pads, (0, 0)])
-    counts = [
-        (size - span) // s + 1
-        for size, span, s in zip(padded.shape[1:3], spans, strides, strict=True)
-    ]
-    y = np.zeros((len(x), *counts, w.shape[3]), x.dtype)
-    dy, dx, dw = dy_of(y.shape), np.zeros_like(padded), np.zeros_like(w)
-    for tap in np.ndindex(w.shape[:2]):
-        rows, columns = (
-            slice(t * d, t * d + (count - 1) * s + 1, s)
-            for t, d, count, s in zip(tap, dilations, counts, strides, strict=True)
-        )
-        y += padded[:, rows, columns] @ w[tap]
-        dx[:, rows, columns] += dy @ w[tap].T
-        dw[tap] = np.tensordot(padded[:, rows, columns], dy, ([0, 1, 2], [0, 1, 2]))
-    (top, _), (left, _) = pads
-    return y, dy, dx[:, top : top + x.shape[1], left : left + x.shape[2]], dw
 
 
 def convolution_case(random, i, hidden):

@@ -156,6 +156,8 @@ CLI::App &addCompile(CLI::App &app, CompileOptions &options) {
 
   addText(command, "--triple", "TRIPLE", options.triple,
           "The system to compile for (default: this one)");
+  // Hidden: it lets tests run the kernels of a processor that they do not have.
+  command.add_option("--tiles-for", options.tilesFor)->group("");
   addModelOptions(command, options);
 
   auto setStage = [&options](const std::string &name) {

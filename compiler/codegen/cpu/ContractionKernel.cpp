@@ -2,6 +2,7 @@
 // tasks are equal, and of an even number. Neighbours go to the same thread, in every call, so they
 // are the ones that share the larger factor's part.
 
+#include "compiler/codegen/cpu/RectifiedVector.h"
 #include "compiler/codegen/cpu/TiledProduct.h"
 
 using namespace mlir;
@@ -80,7 +81,8 @@ Dim ContractionEmitter::countWantedTasks() {
   return wanted;
 }
 
-/// A task pays for packing its panels, or for each short piece of a row that it reads in place.
+/// A task pays for what it packs or copies, and for each short piece of a row that it reads in
+/// place.
 std::pair<Side, Side> ContractionEmitter::describeSides(const Strips &strips) {
   auto inStrips = [&](int64_t rows) { return std::max(rows / tiling.tileRows, int64_t{1}); };
   auto inPanels = [&](int64_t vectors) {
@@ -90,9 +92,9 @@ std::pair<Side, Side> ContractionEmitter::describeSides(const Strips &strips) {
   Side across{panelCount, tiling.blockPanels, inPanels(4), 1};
   if (tiling.source == PanelSource::PackedByTask) {
     down = {down.count, down.most, inStrips(128), inStrips(48)};
-    across = {across.count, across.most, inPanels(16), inPanels(4)};
+    across = {across.count, across.most, inPanels(tiling.copiesLeft ? 32 : 16), inPanels(4)};
   } else if (tiling.source == PanelSource::InPlace) {
-    across = {across.count, across.most, inPanels(64), inPanels(16)};
+    across = {across.count, across.most, inPanels(256), inPanels(16)};
   }
   return {down, across};
 }
@@ -106,8 +108,10 @@ Dim ContractionEmitter::countParts(const Side &side, const Dim &wanted, const Di
 
 /// The second side is cut only as far as the first cannot be.
 std::pair<Dim, Dim> ContractionEmitter::cutInTurn(const Side &first, const Side &second) {
+  if (context.isWithinTask())
+    return {1, 1};
   Dim wanted = countWantedTasks();
-  Dim needed = b.min(wanted, neededTasks);
+  Dim needed = b.min(wanted, tiling.source == PanelSource::InPlace ? 2 : neededTasks);
   auto cut = [&](const Side &side, const Dim &otherParts) {
     Dim others = shared.getSize() * otherParts;
     return countParts(side, b.ceilDiv(wanted, others), b.ceilDiv(needed, others));
@@ -119,6 +123,8 @@ std::pair<Dim, Dim> ContractionEmitter::cutInTurn(const Side &first, const Side 
 Span ContractionEmitter::getPart(const Dim &part, const Dim &parts, const Dim &count) {
   if (parts == 1)
     return {0, count};
+  if (std::optional<Dim> size = parts.isConstant() ? count.divideExactly(parts) : std::nullopt)
+    return {part * *size, (part + 1) * *size};
   return {b.floorDiv(part * count, parts), b.floorDiv((part + 1) * count, parts)};
 }
 
@@ -168,20 +174,25 @@ void ContractionEmitter::emitOrdered() {
 
 void emitContractionKernel(const KernelContext &context, plan::KernelOp kernel,
                            const plan::Contraction &contraction) {
-  auto emit = [&](const Dim &rows) {
-    ContractionEmitter(context, kernel, contraction, rows).emit();
-  };
   Dim rows = product(contraction.getExtents(contraction.rows));
-  // A batch that turns out to be a single row should not pay for packing.
-  bool mayBeVector = rows.getTerms().size() == 1 && rows.getTerms().front().coefficient == 1 &&
-                     contraction.rows.size() == 1 && !kernel.getOrdered() &&
-                     contraction.hasPlainRightRows() &&
-                     Tiling(contraction, rows, context.unit).source == PanelSource::PackedByTask;
-  if (!mayBeVector)
-    return emit(rows);
-  Value isVector = context.b.equal(rows, 1);
-  context.b.when(isVector, [&] { emit(1); });
-  context.b.when(context.b.negate(isVector), [&] { emit(rows); });
+  bool mayBeVector = rows == 1 || (contraction.rows.size() == 1 && rows.getTerms().size() == 1 &&
+                                   rows.getTerms().front().coefficient == 1);
+  if (!mayBeVector || kernel.getOrdered())
+    return ContractionEmitter(context, kernel, contraction, rows).emit();
+
+  // A batch that turns out to be a single row gets the code of one, if that differs.
+  CodeBuilder &b = context.b;
+  bool skipsZeros = isRectifiedVectorProduct(contraction);
+  bool sparesPacking = contraction.hasPlainRightRows() &&
+                       Tiling(contraction, rows, context.unit).source == PanelSource::PackedByTask;
+  Value isVector = skipsZeros || sparesPacking ? b.equal(rows, 1) : b.condition(false);
+  b.when(isVector, [&] {
+    if (skipsZeros)
+      return emitRectifiedVectorProduct(context, kernel, contraction);
+    ContractionEmitter(context, kernel, contraction, 1).emit();
+  });
+  b.when(b.negate(isVector),
+         [&] { ContractionEmitter(context, kernel, contraction, rows).emit(); });
 }
 
 } // namespace ingot

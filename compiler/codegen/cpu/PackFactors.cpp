@@ -6,8 +6,12 @@
 
 #include "compiler/codegen/Passes.h"
 #include "compiler/codegen/cpu/PanelLayout.h"
+#include "compiler/codegen/cpu/RectifiedVector.h"
+#include "compiler/codegen/cpu/SparseFactors.h"
 #include "compiler/codegen/cpu/Tiling.h"
 #include "compiler/schedule/BufferUses.h"
+#include "dialects/plan/Stencil.h"
+#include "dialects/plan/Winograd.h"
 
 using namespace mlir;
 
@@ -29,8 +33,6 @@ struct Candidate {
   plan::KernelOp kernel;
   plan::Contraction contraction;
   PanelLayout layout;
-  /// What the host runs: the kernel, or an op that holds it together with others.
-  Operation *step;
 };
 
 class Packer {
@@ -69,7 +71,7 @@ scf::WhileOp Packer::findLoopThatKeeps(Candidate &candidate) {
   scf::WhileOp found;
   if (!right.index.offset.isConstant())
     return found;
-  for (auto loop = candidate.step->getParentOfType<scf::WhileOp>();
+  for (auto loop = candidate.kernel->getParentOfType<scf::WhileOp>();
        loop && !isChangedBy(loop, right.buffer); loop = loop->getParentOfType<scf::WhileOp>())
     found = loop;
   return found;
@@ -90,9 +92,8 @@ bool Packer::paysAtOnce(Candidate &candidate) const {
   Dim rows = product(contraction.getExtents(contraction.rows));
   Dim products = product(candidate.kernel.getExtentDims()) *
                  product(candidate.contraction.reduce.getExtentDims());
-  // In a chain, each task has only a few of the rows.
-  bool isShared = candidate.step != candidate.kernel || plan::estimate(rows) >= minSharedRows;
-  return isShared && contraction.batches.empty() && plan::estimate(products) >= minSharedProducts &&
+  return plan::estimate(rows) >= minSharedRows && contraction.batches.empty() &&
+         plan::estimate(products) >= minSharedProducts &&
          candidate.layout.getBytes() <= maxCopyBytes &&
          Tiling(contraction, rows, unit).source == PanelSource::PackedByTask;
 }
@@ -141,7 +142,7 @@ void packOnceInLoop(Candidate &candidate, scf::WhileOp loop) {
   };
   setPending(true);
 
-  host.setInsertionPoint(candidate.step);
+  host.setInsertionPoint(candidate.kernel);
   Value position = plan::createIndex(host, host, {});
   host.when(plan::LoadOp::create(host, host.getI1Type(), isPending, position), [&] {
     candidate.layout.createPackingKernels(host, panels);
@@ -151,30 +152,33 @@ void packOnceInLoop(Candidate &candidate, scf::WhileOp loop) {
 }
 
 void packBeforeKernel(Candidate &candidate) {
-  Value panels = reserveAhead(candidate.step, Dim(candidate.layout.getElements()),
+  Value panels = reserveAhead(candidate.kernel, Dim(candidate.layout.getElements()),
                               candidate.contraction.right.type);
-  DimBuilder host(candidate.kernel.getLoc(), candidate.step);
+  DimBuilder host(candidate.kernel.getLoc(), candidate.kernel);
   candidate.layout.createPackingKernels(host, panels);
   candidate.layout.redirect(panels);
 }
 
 void Packer::visit(plan::KernelOp kernel) {
   std::optional<plan::Contraction> contraction = plan::Contraction::matchIfPacked(kernel);
-  if (!contraction || contraction->right.panels)
+  if (!contraction || contraction->right.panels || plan::Stencil::match(kernel) ||
+      plan::Winograd::match(kernel))
     return;
   int64_t elementBytes = plan::getElementBytes(contraction->right.type);
   std::optional<PanelLayout> layout = PanelLayout::create(
       *contraction, choosePanelColumns(kernel.getExtentDims().back(), elementBytes, unit));
   if (!layout)
     return;
-  Candidate candidate{kernel, *contraction, *layout, kernel};
-  if (isa<plan::ChainOp>(kernel->getParentOp()))
-    candidate.step = kernel->getParentOp();
+  // Whole rows are easier to skip than their pieces in panels.
+  if (product(contraction->getExtents(contraction->rows)) == 1 &&
+      isRectifiedVectorProduct(*contraction) && contraction->hasPlainRightRows())
+    return;
+  Candidate candidate{kernel, *contraction, *layout};
 
   Value buffer = contraction->right.buffer;
   if (auto constant = buffer.getDefiningOp<plan::ConstantOp>())
     return packConstant(candidate, constant);
-  if (isChangedBy(candidate.step, buffer))
+  if (isChangedBy(candidate.kernel, buffer))
     return;
   if (scf::WhileOp loop = findLoopThatKeeps(candidate); loop && paysInLoop(candidate))
     packOnceInLoop(candidate, loop);
@@ -186,6 +190,7 @@ struct PackFactorsPass : impl::PackFactorsBase<PackFactorsPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    markSparseFactors(getOperation());
     SmallVector<plan::KernelOp> kernels;
     getOperation().walk([&](plan::KernelOp kernel) {
       if (!plan::isOnGpu(kernel) && !kernel->hasAttr(plan::unpackedAttrName))

@@ -72,7 +72,8 @@ DenseElementsAttr PanelLayout::pack(DenseElementsAttr source, int64_t offset) co
     }
     for (int64_t first = 0; first < columns; first += panelColumns, to += panelStride)
       for (int64_t own = 0; own < std::min(panelColumns, columns - first); own += run)
-        std::memcpy(&packed[(to + own) * bytes], data + (from + (first + own) * columnStride) * bytes,
+        std::memcpy(&packed[(to + own) * bytes],
+                    data + (from + (first + own) * columnStride) * bytes,
                     std::min(run, columns - first) * bytes);
   }
   return DenseElementsAttr::getFromRawBuffer(

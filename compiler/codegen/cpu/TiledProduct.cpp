@@ -42,8 +42,8 @@ int64_t TiledProduct::layOutScratch(Value scratch) {
     packed.base = layout.take(packed.stride * tiling.blockPanels, type);
   }
   if (!tiling.isShallow || !finishesInRegisters)
-    keptResults =
-        layout.take((tiling.isShallow ? 1 : tiling.blockStrips) * tiling.tileRows * blockColumns, type);
+    keptResults = layout.take(
+        (tiling.isShallow ? 1 : tiling.blockStrips) * tiling.tileRows * blockColumns, type);
   if (reduce.getStaticExtents().size() > 2)
     leftOffsets = layout.take(tiling.blockDepth, b.getI64Type());
   if (tiling.copiesLeft)

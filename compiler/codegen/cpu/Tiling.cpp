@@ -112,8 +112,8 @@ static void chooseTile(Tiling &tiling, const plan::Contraction &contraction, con
     return;
   }
   bool isPanel = shape.rightStrideBytes <= static_cast<double>(columns * shape.elementBytes);
-  bool isSmall = (shape.outerDepth * shape.innerDepth).isConstant() &&
-                 shape.rightBytes <= smallFactorBytes;
+  bool isSmall =
+      (shape.outerDepth * shape.innerDepth).isConstant() && shape.rightBytes <= smallFactorBytes;
   if (shape.columns == vectors * tiling.lanes && (isPanel || isSmall))
     tiling.source = PanelSource::InPlace;
 }
@@ -134,7 +134,7 @@ static void chooseDepth(Tiling &tiling, const Product &shape, int64_t maxDepth) 
   else if (inner > 0 && inner <= maxDepth)
     tiling.blockDepth = inner * balance(shape.outerDepth, maxDepth / inner);
   else
-    tiling.blockDepth = balance(shape.innerDepth, maxDepth, streamedSteps);
+    tiling.blockDepth = balance(shape.innerDepth, maxDepth, std::min(maxDepth, tiling.lanes));
 }
 
 Tiling::Tiling(const plan::Contraction &contraction, const Dim &rows, const VectorUnit &unit) {
@@ -150,15 +150,18 @@ Tiling::Tiling(const plan::Contraction &contraction, const Dim &rows, const Vect
   int64_t blockBytes = isAhead ? unit.cacheBytes / 4 : unit.cacheBytes * 3 / 8;
   int64_t maxDepth = stripDepthBytes / shape.elementBytes;
   if (isStreamed)
-    maxDepth = tileRows == 1 ? streamedSteps : 2 * streamedSteps;
-  else if (isAhead && !isLeftFar)
+    maxDepth = streamedSteps;
+  else if (isLeftFar)
+    maxDepth /= 2; // Blocks get wider, so each copy of a strip meets more panels.
+  else if (isAhead)
     maxDepth = std::max(maxDepth, blockBytes / stepBytes);
   chooseDepth(*this, shape, maxDepth);
 
   int64_t maxColumns = isStreamed ? maxStreamedColumns : maxBlockColumns;
-  int64_t maxPanels = std::min(blockBytes / (blockDepth * stepBytes), maxColumns / getPanelColumns());
-  blockPanels = balance(shape.columns, maxPanels * getPanelColumns(), getPanelColumns()) /
-                getPanelColumns();
+  int64_t maxPanels =
+      std::min(blockBytes / (blockDepth * stepBytes), maxColumns / getPanelColumns());
+  blockPanels =
+      balance(shape.columns, maxPanels * getPanelColumns(), getPanelColumns()) / getPanelColumns();
 
   int64_t blockColumns = blockPanels * getPanelColumns();
   int64_t maxRows = isShallow ? maxProductsPerBlock / (blockDepth * blockColumns)

@@ -1,0 +1,43 @@
+// RUN: ingot-opt %s --ingot-fuse --plan-merge-loops --plan-elide-copies --plan-emit-cpu-kernels | FileCheck %s
+
+// Four strips of six rows and five of five.
+// CHECK-LABEL: @lower_strips_end_on_the_last_row
+//       CHECK:   %{{.+}}:12 = scf.for
+//       CHECK:   %{{.+}}:10 = scf.for
+func.func @lower_strips_end_on_the_last_row(%a: tensor<49x64xf32>, %b: tensor<64x16xf32>) -> tensor<49x16xf32> {
+  %0 = ingot.dot %a [0, 2], %b [2, 1] : tensor<49x64xf32>, tensor<64x16xf32> -> tensor<49x16xf32>
+  return %0 : tensor<49x16xf32>
+}
+
+// CHECK-LABEL: @a_light_epilogue_takes_sums_from_registers
+//       CHECK:   plan.tasks %{{.+}} scratch 0
+//       CHECK:     %[[SUMS:.+]]:12 = scf.for
+//       CHECK:     arith.negf %[[SUMS]]#0
+//       CHECK:     arith.negf %[[SUMS]]#11
+func.func @a_light_epilogue_takes_sums_from_registers(%a: tensor<60x16xf32>, %b: tensor<16x96xf32>) -> tensor<60x96xf32> {
+  %0 = ingot.dot %a [0, 2], %b [2, 1] : tensor<60x16xf32>, tensor<16x96xf32> -> tensor<60x96xf32>
+  %1 = ingot.neg %0 : tensor<60x96xf32>
+  return %1 : tensor<60x96xf32>
+}
+
+// Four sets of a whole vector and a narrow one, and nothing packed.
+// CHECK-LABEL: @a_narrow_row_keeps_several_sets_of_sums
+//       CHECK:   plan.tasks %{{.+}} scratch 0
+//       CHECK:     %{{.+}}:8 = scf.for
+//       CHECK:       llvm.intr.fmuladd{{.*}} -> vector<2xf32>
+func.func @a_narrow_row_keeps_several_sets_of_sums(%a: tensor<1x128xf32>, %b: tensor<128x10xf32>) -> tensor<1x10xf32> {
+  %0 = ingot.dot %a [0, 2], %b [2, 1] : tensor<1x128xf32>, tensor<128x10xf32> -> tensor<1x10xf32>
+  return %0 : tensor<1x10xf32>
+}
+
+// CHECK-LABEL: @a_rectified_row_looks_for_zeros
+//       CHECK:   plan.tasks
+//       CHECK:   plan.tasks
+//       CHECK:     arith.cmpf une, %{{.+}} : f32
+//       CHECK:     llvm.intr.fmuladd
+func.func @a_rectified_row_looks_for_zeros(%a: tensor<1x128xf32>, %b: tensor<128x128xf32>) -> tensor<1x128xf32> {
+  %zeros = ingot.constant dense<0.0> : tensor<1x128xf32>
+  %0 = ingot.max %a, %zeros : tensor<1x128xf32>
+  %1 = ingot.dot %0 [0, 2], %b [2, 1] : tensor<1x128xf32>, tensor<128x128xf32> -> tensor<1x128xf32>
+  return %1 : tensor<1x128xf32>
+}
