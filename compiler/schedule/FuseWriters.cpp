@@ -37,6 +37,12 @@ void Fuser::writePart(Value part, Value buffer, const LinearIndex &index) {
                     index);
 }
 
+void Fuser::writeZeros(Value tensor, Value buffer) {
+  Request zeros = startRoot(tensor, buffer);
+  ImplicitLocOpBuilder b = zeros.scope->atStart(tensor.getLoc());
+  fulfil(zeros.placeholder, ConstantOp::create(b, b.getZeroAttr(getElementTypeOrSelf(tensor))));
+}
+
 void Fuser::writeWhole(Value tensor, Value buffer) {
   reserve(tensor, buffer);
   Operation *producer = tensor.getDefiningOp();
@@ -50,11 +56,107 @@ void Fuser::writeWhole(Value tensor, Value buffer) {
   writePart(tensor, buffer, IndexMap::identity(shape.size()).linearize(shape));
 }
 
+namespace {
+
+/// Equal boxes in a tensor, which one kernel fills.
+struct Margin {
+  Shape extents;
+  SmallVector<Shape, 2> corners;
+};
+
+} // namespace
+
+/// What `update` leaves of a tensor. Nothing unless the widths of that are constant.
+static std::optional<std::vector<Margin>> findMargins(ArrayRef<Dim> whole, ArrayRef<Dim> update,
+                                                      ArrayRef<Dim> starts) {
+  std::vector<Margin> margins;
+  Shape extents(whole);
+  Shape corner(whole.size(), 0);
+  for (size_t axis = 0; axis < whole.size(); ++axis) {
+    Dim end = starts[axis] + update[axis];
+    int64_t before = starts[axis].getConstantOr(-1);
+    int64_t after = (whole[axis] - end).getConstantOr(-1);
+    if (before < 0 || after < 0)
+      return std::nullopt;
+    extents[axis] = before;
+    if (before > 0)
+      margins.push_back({extents, {corner}});
+    extents[axis] = after;
+    corner[axis] = end;
+    if (after > 0 && after == before)
+      margins.back().corners.push_back(corner);
+    else if (after > 0)
+      margins.push_back({extents, {corner}});
+    extents[axis] = update[axis];
+    corner[axis] = starts[axis];
+  }
+  return margins;
+}
+
+/// In elements that could be filled meanwhile.
+static double estimateFilling(const Margin &margin, ArrayRef<Dim> whole, bool onGpu) {
+  constexpr double costOfRun = 32;
+  double costOfLaunch = onGpu ? 1 << 20 : 1 << 10;
+  ArrayRef<Dim> outer = margin.extents;
+  while (!outer.empty() && outer.back() == whole[outer.size() - 1])
+    outer = outer.drop_back();
+  double runs = outer.empty() ? 1 : plan::estimate(product(outer.drop_back()));
+  double elements = plan::estimate(product(margin.extents));
+  return costOfLaunch + static_cast<double>(margin.corners.size()) * (elements + costOfRun * runs);
+}
+
+bool Fuser::writeBorder(UpdateSliceOp op, Value result) {
+  TypedAttr filler = getSplatValue(op.getBase());
+  if (!filler || llvm::any_of(op.getStaticSteps(), [](int64_t step) { return step != 1; }))
+    return false;
+  Shape shape = timeline.getShape(op);
+  auto margins = findMargins(shape, timeline.getShape(op.getUpdate()), op.getStartDims());
+  if (!margins)
+    return false;
+  double cost = 0;
+  for (const Margin &margin : *margins)
+    cost += estimateFilling(margin, shape, plan::isOnGpu(current));
+  if (2 * cost > plan::estimate(product(shape)))
+    return false;
+
+  reserve(op, result);
+  for (const Margin &margin : *margins) {
+    Scope &scope = startKernel(margin.extents).outer;
+    ImplicitLocOpBuilder b = scope.atStart(op.getLoc());
+    Value element = ConstantOp::create(b, filler);
+    for (const Shape &corner : margin.corners) {
+      IndexMap map = IndexMap::identity(shape.size()).throughSlice(corner, op.getStepDims());
+      scope.appendStore(element, result, map.linearize(shape));
+    }
+  }
+  return true;
+}
+
 void Fuser::write(UpdateSliceOp op, Value result) {
   Shape shape = timeline.getShape(op);
-  writeWhole(op.getBase(), result);
+  if (!writeBorder(op, result))
+    writeWhole(op.getBase(), result);
   IndexMap map = IndexMap::identity(shape.size()).throughSlice(op.getStartDims(), op.getStepDims());
   writePart(op.getUpdate(), result, map.linearize(shape));
+}
+
+/// A matrix product does not move past other heavy work, so the kernel that writes its part comes
+/// right after it. All sizes must be known by then.
+Operation *Fuser::chooseWriter(ConcatOp op, Value part) const {
+  Operation *producer = part.getDefiningOp();
+  Shape shape = timeline.getShape(op);
+  Shape own = timeline.getShape(part);
+  own[op.getAxis()] = shape[op.getAxis()];
+  if (!timeline.followsMatrixProduct(producer) || !part.hasOneUse() ||
+      producer->getBlock() != op->getBlock() || own != shape)
+    return op;
+  return timeline.getOps()[timeline.getMoment(producer).position + 1];
+}
+
+void Fuser::moveTo(Operation *op) {
+  now = timeline.getMoment(op);
+  host.forgetValues();
+  host.setInsertionPoint(op);
 }
 
 void Fuser::write(ConcatOp op, Value result) {
@@ -63,12 +165,21 @@ void Fuser::write(ConcatOp op, Value result) {
   bool grows = Timeline::growsInPlace(op);
   if (grows)
     writeWhole(op.getInputs().front(), result);
+
+  auto hasStaticLength = [&](Value x) { return timeline.getShape(x)[op.getAxis()].isConstant(); };
+  bool hasStaticPlaces = hasStaticLength(op) && llvm::all_of(op.getInputs(), hasStaticLength);
+  auto writers = llvm::map_to_vector(
+      op.getInputs(), [&](Value part) { return hasStaticPlaces ? chooseWriter(op, part) : op; });
+  moveTo(*std::ranges::min_element(
+      writers, {}, [&](Operation *writer) { return timeline.getMoment(writer).position; }));
   plan::createReserve(host, result, shape, op.getType().getElementType()).setKeeping(grows);
-  for (auto [number, part] : llvm::enumerate(op.getInputs())) {
+  for (auto [number, part, writer] : llvm::enumerate(op.getInputs(), writers)) {
+    moveTo(writer);
     if (number > 0 || !grows)
       writePart(part, result, map.linearize(shape));
     map.coordinates[op.getAxis()].offset += timeline.getShape(part)[op.getAxis()];
   }
+  moveTo(op);
 }
 
 void Fuser::write(OverlapAddOp op, Value result) {
@@ -80,11 +191,8 @@ void Fuser::write(OverlapAddOp op, Value result) {
   IndexMap places = points.throughWindows(axis, op.getStrides(), op.getDilations(), windows, shape);
 
   reserve(op, result);
-  if (!places.isComplete) {
-    Request zeros = startRoot(op, result);
-    ImplicitLocOpBuilder b = zeros.scope->atStart(op.getLoc());
-    fulfil(zeros.placeholder, ConstantOp::create(b, b.getZeroAttr(type)));
-  }
+  if (!places.isComplete)
+    writeZeros(op, result);
   if (places.isOneToOne)
     return writePart(op.getInput(), result, places.linearize(shape));
 
@@ -95,6 +203,18 @@ void Fuser::write(OverlapAddOp op, Value result) {
   Value position = draft.outer.createIndex(b, places.linearize(shape));
   Value old = plan::LoadOp::create(b, type, result, position);
   plan::StoreOp::create(b, combine(b, Combiner::Add, old, update), result, position);
+}
+
+/// Whether tasks may share the first axis of the indices. A CPU's lanes run along the last axis of
+/// the updates, and cannot scatter.
+static bool hasSeparateParts(ScatterOp op) {
+  if (op->getDiscardableAttr(separatePartsAttrName))
+    return true;
+  RankedTensorType type = op.getType();
+  return op->getDiscardableAttr(distinctIndicesAttrName) &&
+         op.getIndices().getType().getRank() == 1 && op.getAxis() == 0 && type.getRank() > 1 &&
+         type.getShape().back() > 1 &&
+         !op->getParentOfType<ModuleOp>()->getDiscardableAttr(plan::gpuVariablesAttrName);
 }
 
 void Fuser::write(ScatterOp op, Value result) {
@@ -110,8 +230,7 @@ void Fuser::write(ScatterOp op, Value result) {
   PickedMaps maps(points, extents, axis, indexRank);
   host.when(host.less(0, shape[axis]), [&] {
     Draft &draft = startKernel(extents);
-    bool hasSeparateParts = op->getDiscardableAttr(separatePartsAttrName) != nullptr;
-    draft.order(axis + hasSeparateParts, axis + indexRank, Draft::Room::NoReduction);
+    draft.order(axis + hasSeparateParts(op), axis + indexRank, Draft::Room::NoReduction);
     Scope &scope = draft.outer;
     ImplicitLocOpBuilder b = scope.atStart(op.getLoc());
     CheckedIndex index(b, scope, requestElement(op.getIndices(), scope, b, maps.indices),

@@ -24,27 +24,41 @@ std::optional<Repetition> findRepetition(Tensor x) {
   return Repetition{reshape(b.wrap(op.getInput()), shape), axes};
 }
 
-/// The axis of `to` that a reshape makes of exactly `from[axis]`.
-static std::optional<int64_t> findKeptAxis(ArrayRef<Dim> from, int64_t axis, ArrayRef<Dim> to) {
+/// The axes of `to` that a reshape makes of exactly `from[axis]`, or none.
+static SmallVector<int64_t> findKeptAxes(ArrayRef<Dim> from, int64_t axis, ArrayRef<Dim> to) {
   Dim after = product(from.drop_front(axis + 1));
-  for (int64_t candidate : llvm::seq(std::ssize(to)))
-    if (to[candidate] == from[axis] && product(to.drop_front(candidate + 1)) == after)
-      return candidate;
-  return std::nullopt;
+  for (int64_t last : llvm::seq(std::ssize(to))) {
+    if (product(to.drop_front(last + 1)) != after)
+      continue;
+    Dim size = 1;
+    for (int64_t first = last; first >= 0; --first) {
+      size *= to[first];
+      if (size == from[axis])
+        return llvm::to_vector(llvm::seq_inclusive(first, last));
+    }
+  }
+  return {};
 }
 
 Tensor reshapeRepetition(Tensor x, ArrayRef<Dim> shape) {
   std::optional<Repetition> repetition = findRepetition(x);
   if (!repetition)
     return {};
+  Shape whole = x.getShape();
+  Shape sourceShape;
   SmallVector<int64_t> axes;
-  for (int64_t axis : repetition->axes) {
-    std::optional<int64_t> kept = findKeptAxis(x.getShape(), axis, shape);
-    if (!kept || (!axes.empty() && *kept <= axes.back()))
+  for (auto [axis, size] : llvm::zip_equal(repetition->axes, repetition->source.getShape())) {
+    SmallVector<int64_t> kept = findKeptAxes(whole, axis, shape);
+    if (kept.empty() || (!axes.empty() && kept.front() <= axes.back()))
       return {};
-    axes.push_back(*kept);
+    // An axis that may turn out to be repeated cannot be split.
+    if (kept.size() > 1 && size != whole[axis])
+      return {};
+    for (int64_t part : kept)
+      sourceShape.push_back(kept.size() > 1 ? shape[part] : size);
+    axes.append(kept);
   }
-  return broadcast(repetition->source, shape, axes);
+  return broadcast(reshape(repetition->source, sourceShape), shape, axes);
 }
 
 /// reshape(broadcast(x)) => broadcast(x), and reshape(reshape(x)) => reshape(x)
