@@ -4,6 +4,7 @@
 #include "dialects/plan/Estimates.h"
 #include "dialects/plan/Placement.h"
 #include "dialects/plan/PooledProduct.h"
+#include "dialects/plan/Rectified.h"
 #include "dialects/plan/Winograd.h"
 
 using namespace mlir;
@@ -55,6 +56,10 @@ static std::optional<Cut> chooseStreamingCut(plan::Contraction contraction) {
   Dim rows = product(contraction.getExtents(contraction.rows));
   if (!contraction.hasPlainRightRows() || !contraction.batches.empty() || depth.size() != 1 ||
       rows.getConstantOr(INT64_MAX) > maxRows)
+    return std::nullopt;
+  // A constant goes into panels instead, unless its rows are to be skipped.
+  if (contraction.right.buffer.getDefiningOp<plan::ConstantOp>() &&
+      (rows != 1 || !plan::holdsOnlyRectified(contraction.left.buffer)))
     return std::nullopt;
   Dim bytes = product(contraction.getExtents(contraction.columns)) * depth.front() *
               plan::getElementBytes(contraction.right.type);

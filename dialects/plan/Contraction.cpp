@@ -140,8 +140,10 @@ std::optional<Contraction> Contraction::matchIfPacked(KernelOp kernel) {
   // Batches go to different threads, so they must be free to.
   bool hasOrderedBatch =
       !form->batches.empty() && form->batches.back() >= countParallelLoops(kernel);
+  // A pair of columns wastes most of a vector, but loops would have only that one in flight.
+  double leastColumns = isVector(*form) ? minTiledColumns : 2;
   if (hasOrderedBatch || (kernel.getOrdered() && isVector(*form)) ||
-      estimate(kernel.getExtentDims().back()) < minTiledColumns)
+      estimate(kernel.getExtentDims().back()) < leastColumns)
     return std::nullopt;
   return form;
 }

@@ -16,6 +16,8 @@ constexpr std::pair<int64_t, int64_t> tasksByProducts[] = {
 constexpr int64_t neededTasks = 4;
 /// Fewer rows than this take as long, since they wait for the right factor.
 constexpr int64_t rowsThatHideLoads = 4;
+/// For this many, a transposed right factor is read faster once for each than it is packed.
+constexpr int64_t maxRowsOfDots = 3;
 
 namespace {
 
@@ -174,25 +176,31 @@ void ContractionEmitter::emitOrdered() {
 
 void emitContractionKernel(const KernelContext &context, plan::KernelOp kernel,
                            const plan::Contraction &contraction) {
-  Dim rows = product(contraction.getExtents(contraction.rows));
-  bool mayBeVector = rows == 1 || (contraction.rows.size() == 1 && rows.getTerms().size() == 1 &&
-                                   rows.getTerms().front().coefficient == 1);
-  if (!mayBeVector || kernel.getOrdered())
-    return ContractionEmitter(context, kernel, contraction, rows).emit();
-
-  // A batch that turns out to be a single row gets the code of one, if that differs.
   CodeBuilder &b = context.b;
-  bool skipsZeros = isRectifiedVectorProduct(contraction);
-  bool sparesPacking = contraction.hasPlainRightRows() &&
-                       Tiling(contraction, rows, context.unit).source == PanelSource::PackedByTask;
-  Value isVector = skipsZeros || sparesPacking ? b.equal(rows, 1) : b.condition(false);
-  b.when(isVector, [&] {
-    if (skipsZeros)
-      return emitRectifiedVectorProduct(context, kernel, contraction);
-    ContractionEmitter(context, kernel, contraction, 1).emit();
-  });
-  b.when(b.negate(isVector),
-         [&] { ContractionEmitter(context, kernel, contraction, rows).emit(); });
+  Dim rows = product(contraction.getExtents(contraction.rows));
+  auto emitTiles = [&](const Dim &count) {
+    ContractionEmitter(context, kernel, contraction, count).emit();
+  };
+  // A batch that turns out to be small gets the code that a static one of its size would.
+  auto emitUpTo = [&](int64_t fewRows, function_ref<void()> emitFew) {
+    Value isFew = fewRows == 1 ? b.equal(rows, 1) : b.atMost(rows, fewRows);
+    b.when(isFew, emitFew);
+    b.when(b.negate(isFew), [&] { emitTiles(rows); });
+  };
+  bool isBatch = contraction.rows.size() == 1 && rows.getTerms().size() == 1 &&
+                 rows.getTerms().front().coefficient == 1;
+  if (kernel.getOrdered() || !(rows.isConstant() || isBatch))
+    return emitTiles(rows);
+
+  if (isRectifiedVectorProduct(contraction))
+    return emitUpTo(1, [&] { emitRectifiedVectorProduct(context, kernel, contraction); });
+  if (Tiling(contraction, rows, context.unit).source != PanelSource::PackedByTask)
+    return emitTiles(rows);
+  if (contraction.hasPlainRightRows())
+    return emitUpTo(1, [&] { emitTiles(1); });
+  if (contraction.left.index.strides.back() == 1 && contraction.right.index.strides.back() == 1)
+    return emitUpTo(maxRowsOfDots, [&] { emitLoopKernel(context, kernel); });
+  emitTiles(rows);
 }
 
 } // namespace ingot

@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/cpu/ScratchLayout.h"
 #include "compiler/codegen/cpu/TiledProduct.h"
+#include "dialects/plan/Rectified.h"
 
 #include <numeric>
 
@@ -21,29 +22,6 @@ constexpr int64_t stepsPerPass = 4;
 constexpr int64_t pieceBytes = 8192;
 constexpr int64_t minSharedBytes = int64_t{512} << 10;
 
-static bool isRectified(Value element) {
-  if (auto limit = element.getDefiningOp<MinOp>();
-      limit && limit.getRhs().getDefiningOp<ConstantOp>())
-    element = limit.getLhs();
-  auto rectifier = element.getDefiningOp<MaxOp>();
-  auto floor = rectifier ? rectifier.getRhs().getDefiningOp<ConstantOp>() : ConstantOp();
-  auto value = floor ? dyn_cast<FloatAttr>(floor.getValue()) : FloatAttr();
-  return value && value.getValue().isZero();
-}
-
-/// Other zeros must still turn an infinity in the matrix into NaN.
-static bool holdsOnlyRectified(Value buffer) {
-  auto declaration = buffer.getDefiningOp<plan::BufferOp>();
-  if (!declaration || declaration.getStorage() == plan::Storage::Feed ||
-      declaration.getStorage() == plan::Storage::Variable)
-    return false;
-  return llvm::all_of(buffer.getUsers(), [](Operation *user) {
-    if (auto store = dyn_cast<plan::StoreOp>(user))
-      return isRectified(store.getValue());
-    return isa<plan::LoadOp, plan::ReserveOp, plan::TensorOp, plan::AddressOp>(user);
-  });
-}
-
 bool isRectifiedVectorProduct(const plan::Contraction &contraction) {
   Shape depth = plan::ReduceOp(contraction.reduce).getExtentDims();
   if (depth.size() != 1 || !(contraction.right.panels || contraction.hasPlainRightRows()))
@@ -52,7 +30,7 @@ bool isRectifiedVectorProduct(const plan::Contraction &contraction) {
   int64_t columns = contraction.getExtents(contraction.columns).back().getConstantTerm();
   return steps <= maxDepth && columns >= minColumns &&
          steps * plan::getElementBytes(contraction.right.type) >= minMatrixBytes / columns &&
-         steps >= stepsPerPass && holdsOnlyRectified(contraction.left.buffer);
+         steps >= stepsPerPass && plan::holdsOnlyRectified(contraction.left.buffer);
 }
 
 namespace {

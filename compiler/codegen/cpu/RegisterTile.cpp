@@ -1,5 +1,7 @@
 #include "compiler/codegen/cpu/RegisterTile.h"
 
+#include "compiler/codegen/cpu/Tiling.h"
+
 using namespace mlir;
 
 namespace ingot {
@@ -9,6 +11,8 @@ constexpr int64_t stepsPerRound = 4;
 constexpr int64_t minUnrolledSteps = 8 * stepsPerRound;
 /// Two multiply-add units with a latency of four cycles need this many independent sums.
 constexpr size_t sumsInFlight = 8;
+/// Columns that are not in a panel yet are asked for this early.
+constexpr int64_t prefetchSteps = 12;
 
 Dim DepthStrides::getOuterOffset(CodeBuilder &b, const Dim &round) const {
   if (!outerOffsets)
@@ -28,7 +32,7 @@ public:
         sumCount(rows.addresses.size() * columns.widths.size()) {
     int64_t steps = depth.inner.getConstantOr(INT64_MAX);
     bool isSmall = sumCount < sumsInFlight;
-    isUnrolled = steps >= (isSmall ? 2 * stepsPerRound : minUnrolledSteps);
+    isUnrolled = !columns.copy && steps >= (isSmall ? 2 * stepsPerRound : minUnrolledSteps);
     if (isUnrolled && isSmall)
       sets = 2 * sumCount >= sumsInFlight - 2 ? 2 : stepsPerRound;
   }
@@ -36,7 +40,8 @@ public:
 
 private:
   Values emitInnerLoop(const Dim &outer, ValueRange sums);
-  void emitStep(const Dim &left, const Dim &right, MutableArrayRef<Value> sums);
+  Values loadColumns(const Dim &step, const Dim &position);
+  void emitStep(const Dim &left, ValueRange vectors, MutableArrayRef<Value> sums);
 
   CodeBuilder &b;
   Type type;
@@ -48,13 +53,23 @@ private:
   bool isUnrolled;
 };
 
-void TileEmitter::emitStep(const Dim &left, const Dim &right, MutableArrayRef<Value> sums) {
+Values TileEmitter::loadColumns(const Dim &step, const Dim &position) {
+  int64_t width = llvm::sum_of(columns.widths);
+  int64_t perLine = cacheLineBytes / plan::getElementBytes(type);
   Values vectors;
   int64_t column = 0;
-  for (int64_t width : columns.widths) {
-    vectors.push_back(b.load(columns.address, type, right + column, width));
-    column += width;
+  for (int64_t lanes : columns.widths) {
+    vectors.push_back(b.load(columns.address, type, position + column, lanes));
+    if (columns.copy)
+      b.store(vectors.back(), columns.copy, step * width + column);
+    if (columns.copy && column % perLine == 0)
+      b.prefetch(columns.address, type, position + column + columns.strides.inner * prefetchSteps);
+    column += lanes;
   }
+  return vectors;
+}
+
+void TileEmitter::emitStep(const Dim &left, ValueRange vectors, MutableArrayRef<Value> sums) {
   for (auto [row, address] : llvm::enumerate(rows.addresses)) {
     Value element = b.load(address, type, left);
     for (auto [vector, sum] : llvm::zip(vectors, sums.drop_front(row * vectors.size())))
@@ -72,7 +87,8 @@ Values TileEmitter::emitInnerLoop(const Dim &outer, ValueRange sums) {
                    (outer * depth.inner + first) * columns.upcomingStepBytes);
       for (int64_t step = 0; step < length; ++step)
         emitStep(left + (first + step) * rows.strides.inner,
-                 right + (first + step) * columns.strides.inner,
+                 loadColumns(outer * depth.inner + first + step,
+                             right + (first + step) * columns.strides.inner),
                  MutableArrayRef(next).slice(step % sets * sumCount, sumCount));
       return next;
     });

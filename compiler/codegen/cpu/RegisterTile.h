@@ -32,6 +32,8 @@ struct TileColumns {
   /// If set, memory that the tile asks for as it goes, at the pace of `upcomingStepBytes`.
   mlir::Value upcoming;
   Dim upcomingStepBytes;
+  /// If set, where the tile leaves what it has read, as a dense panel.
+  mlir::Value copy;
 };
 
 /// Returns the sums, row by row.

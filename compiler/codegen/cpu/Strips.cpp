@@ -23,6 +23,10 @@ Dim Strips::getFirstRow(CodeBuilder &b, const Dim &strip) const {
   return firstRow + strip + notSingle * (height - 2) + b.min(strip, full);
 }
 
+Value Strips::isFull(CodeBuilder &b, const Dim &strip) const {
+  return full == getCount() ? b.condition(true) : b.less(strip, full);
+}
+
 void Strips::withHeight(CodeBuilder &b, const Dim &strip, function_ref<void(int64_t)> body) const {
   Dim first = 0;
   for (auto [count, rows] : {std::pair(full, height), {lower, height - 1}, {single, 1}}) {

@@ -20,6 +20,7 @@ public:
   Dim getCount() const { return full + lower + single; }
   /// Also of the strip after the last.
   Dim getFirstRow(CodeBuilder &b, const Dim &strip) const;
+  mlir::Value isFull(CodeBuilder &b, const Dim &strip) const;
   /// Emits `body` for each height that a strip may have, to run if `strip` has it.
   void withHeight(CodeBuilder &b, const Dim &strip, llvm::function_ref<void(int64_t)> body) const;
 

@@ -125,6 +125,14 @@ void TiledProduct::prepareBlock(const Block &block) {
   if (!leftOffsets && !packed.base)
     return;
   Span columns = getColumns(block.panels);
+  Panels panels = packed;
+  if (tiling.packsInFirstStrip) {
+    Dim wholePanelsEnd = b.floorDiv(columns.end, panelColumns);
+    Dim skipped = b.select(block.allStrips.isFull(b, block.strips.begin),
+                           wholePanelsEnd - block.panels.begin, 0);
+    columns.begin += skipped * panelColumns;
+    panels.base = b.getAddress(packed.base, type, skipped * packed.stride);
+  }
   b.loop(block.outer.begin, block.outer.end, 1, [&](const Dim &outer) {
     Shape point = getDepthPoint(block, outer);
     Dim own = outer - block.outer.begin;
@@ -133,11 +141,13 @@ void TiledProduct::prepareBlock(const Block &block) {
               own);
     if (!packed.base)
       return;
-    Value base = b.getAddress(context.host.at(contraction.right.buffer), type, right.at(point));
-    pack(b,
-         {base, type, block.inner.getSize(), right.strides.back(),
-          right.strides[contraction.columns.back()], columns.begin, columns.end, columnCount},
-         packed, own * block.inner.getSize(), tiling.lanes);
+    b.when(b.less(columns.begin, columns.end), [&] {
+      Value base = b.getAddress(context.host.at(contraction.right.buffer), type, right.at(point));
+      pack(b,
+           {base, type, block.inner.getSize(), right.strides.back(),
+            right.strides[contraction.columns.back()], columns.begin, columns.end, columnCount},
+           panels, own * block.inner.getSize(), tiling.lanes);
+    });
   });
 }
 
@@ -157,8 +167,7 @@ void TiledProduct::emitStrip(const Block &block, const Dim &number) {
     if (tiling.copiesLeft)
       left = copyRows(block, left);
     if (rest == 0 || lastPanel != 0)
-      b.loop(block.panels.begin, rest == 0 ? block.panels.end : b.min(block.panels.end, lastPanel),
-             1, [&](const Dim &panel) { emitTile(block, strip, left, panel, panelColumns); });
+      emitWholePanels(block, strip, left);
     if (rest != 0)
       b.when(b.less(lastPanel, block.panels.end),
              [&] { emitTile(block, strip, left, lastPanel, rest); });
@@ -166,6 +175,21 @@ void TiledProduct::emitStrip(const Block &block, const Dim &number) {
   if (!finishesInRegisters)
     b.when(block.isLast,
            [&] { finishFromMemory(block, strip, block.allStrips.getFirstRow(b, number + 1)); });
+}
+
+void TiledProduct::emitWholePanels(const Block &block, Strip strip, const TileRows &left) {
+  Dim end = block.panels.end;
+  if (columnCount.getConstantOr(0) % panelColumns != 0)
+    end = b.min(end, b.floorDiv(columnCount, panelColumns));
+  auto emitTiles = [&] {
+    b.loop(block.panels.begin, end, 1,
+           [&](const Dim &panel) { emitTile(block, strip, left, panel, panelColumns); });
+  };
+  bool mayPack = tiling.packsInFirstStrip && std::ssize(left.addresses) == tiling.tileRows;
+  Value packs = mayPack ? b.equal(strip.number, 0) : b.condition(false);
+  b.when(b.negate(packs), emitTiles);
+  strip.packs = true;
+  b.when(packs, emitTiles);
 }
 
 static DepthStrides getDepthStrides(const plan::LinearIndex &index, plan::ReduceOp reduce) {
@@ -219,7 +243,9 @@ TileColumns TiledProduct::locateColumns(const Block &block, const Strip &strip, 
                                : tiling.lanes);
   if (tiling.source == PanelSource::PackedByTask) {
     right.address = b.getAddress(packed.base, type, (panel - block.panels.begin) * packed.stride);
-    return right;
+    if (!strip.packs)
+      return right;
+    right.copy = right.address;
   }
 
   const plan::Contraction::Factor &factor = contraction.right;

@@ -54,6 +54,8 @@ private:
     Dim firstRow;
     /// Where its results are kept.
     mlir::Value results;
+    /// Whether its tiles fill the panels that the other strips read.
+    bool packs = false;
   };
 
   int64_t layOutScratch(mlir::Value scratch);
@@ -63,6 +65,7 @@ private:
   void emitBlocks(Block block);
   void prepareBlock(const Block &block);
   void emitStrip(const Block &block, const Dim &number);
+  void emitWholePanels(const Block &block, Strip strip, const TileRows &left);
   TileRows locateRows(const Block &block, const Strip &strip, int64_t height);
   TileRows copyRows(const Block &block, const TileRows &source);
   TileColumns locateColumns(const Block &block, const Strip &strip, const Dim &panel,

@@ -21,6 +21,7 @@ constexpr int64_t farStrideBytes = 512;
 /// The rows of a large matrix that the processor can stream side by side.
 constexpr int64_t streamedSteps = 8;
 
+constexpr double maxRowsThatNoticePacking = 256;
 constexpr int64_t maxBlockColumns = 512;
 constexpr int64_t maxStreamedColumns = 2048;
 constexpr int64_t maxProductsPerBlock = int64_t{1} << 23;
@@ -168,6 +169,9 @@ Tiling::Tiling(const plan::Contraction &contraction, const Dim &rows, const Vect
                               : unit.cacheBytes / 2 / (blockColumns * shape.elementBytes);
   blockStrips = balance(rows, maxRows, tileRows) / tileRows;
   copiesLeft = isLeftFar && blockPanels >= 4;
+  packsInFirstStrip = source == PanelSource::PackedByTask && contraction.hasPlainRightRows() &&
+                      shape.columns.getConstantTerm() >= getPanelColumns() &&
+                      estimate(rows) <= maxRowsThatNoticePacking;
 }
 
 } // namespace ingot

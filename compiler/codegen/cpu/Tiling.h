@@ -41,6 +41,8 @@ struct Tiling {
   bool isShallow;
   /// Whether each strip of the left factor is copied before it is used.
   bool copiesLeft;
+  /// Whether a block's first strip packs its whole panels while it multiplies.
+  bool packsInFirstStrip;
 };
 
 /// The width of packed panels. The rows have no say, so all users of a constant share one packing.
