@@ -73,6 +73,8 @@ static void addPlanPasses(OpPassManager &passes, const Target &target, bool uses
   if (usesGpu) {
     addForEachEntry(createFormLaunches());
     addForEachEntry(createProtectHost());
+  } else {
+    addForEachEntry(createBlockColumns());
   }
   addForEachEntry(
       createPackFactors({target.vectorBytes(), target.vectorRegisterCount(), target.cacheBytes()}));

@@ -2,6 +2,7 @@ ingot_passes(Schedule)
 ingot_library(IngotSchedule MLIR
   SOURCES
     AssignSlots.cpp
+    BlockColumns.cpp
     BufferUses.cpp
     ChainPolicy.cpp
     Draft.cpp
@@ -24,6 +25,7 @@ ingot_library(IngotSchedule MLIR
     SplitPolicy.cpp
     SplitReductions.cpp
     Timeline.cpp
+    UncropPooledGradients.cpp
   LINK PlanDialect)
 add_dependencies(IngotSchedule IngotSchedulePasses)
 add_subdirectory(gpu)

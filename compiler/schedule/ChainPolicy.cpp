@@ -30,6 +30,17 @@ constexpr double minProductRows = 96;
 /// If all tasks have the same, it must be small, and what the chain keeps in the cache large.
 constexpr double maxSharedFactorBytes = 1 << 20;
 constexpr double minPassedBytes = 1 << 20;
+/// A factor that is packed once for a loop stays in each core's second-level cache. Then a few rows
+/// repay it, and a thread that keeps its rows from round to round needs nothing of the others.
+constexpr int64_t maxRecurrentFactorBytes = 320 << 10;
+constexpr double minRecurrentRows = 8;
+constexpr int64_t tinyFactorBytes = 1 << 14;
+
+bool canChangeLoops(plan::KernelOp kernel) {
+  plan::ReduceOp reduce = plan::getReduction(kernel);
+  auto isDevice = [](NamedAttribute attribute) { return attribute.getName() == deviceAttrName; };
+  return !(reduce && reduce.getTotal()) && llvm::all_of(kernel->getDiscardableAttrs(), isDevice);
+}
 
 static double countOps(Block &block) {
   return static_cast<double>(llvm::count_if(block, [](Operation &op) {
@@ -58,6 +69,7 @@ private:
   double workPerRow = 0;
   double bytesPerRow = 0;
   double fewestRowsPerTask = 1;
+  bool isRecurrent = false;
   /// No task may cross a multiple of this.
   std::optional<int64_t> run;
 };
@@ -108,20 +120,28 @@ bool RowCosts::addRun(const Dim &rowsPerRun) {
 }
 
 bool RowCosts::addProduct(plan::Contraction contraction, const plan::RowLoops &loops) {
-  if (llvm::is_contained(contraction.batches, loops.last))
-    return true;
+  // Along any other outer loop, each row has a right factor of its own.
   if (!llvm::is_contained(contraction.rows, loops.last))
-    return false;
+    return loops.last != contraction.columns.back();
   llvm::erase_if(contraction.rows, [&](size_t loop) { return loop <= loops.last; });
   double ownRows = plan::estimate(loops.within * product(contraction.getExtents(contraction.rows)));
-  fewestRowsPerTask = std::max(fewestRowsPerTask, minProductRows / ownRows);
-  if (!contraction.batches.empty() && contraction.batches.front() < loops.last)
-    return true;
-
   Dim factorBytes = product(contraction.getExtents(contraction.batches)) *
                     product(contraction.getExtents(contraction.columns)) *
                     product(contraction.reduce.getExtentDims()) *
                     plan::getElementBytes(contraction.right.type);
+  if (contraction.right.panels && contraction.reduce->getParentOfType<scf::WhileOp>() &&
+      factorBytes.getConstantOr(INT64_MAX) <= maxRecurrentFactorBytes) {
+    isRecurrent = true;
+    fewestRowsPerTask = std::max(fewestRowsPerTask, minRecurrentRows / ownRows);
+    return true;
+  }
+  fewestRowsPerTask = std::max(fewestRowsPerTask, minProductRows / ownRows);
+  if (!contraction.batches.empty() && contraction.batches.front() < loops.last)
+    return true;
+  // A factor that stays in the first-level cache costs nothing to share.
+  if (factorBytes.getConstantOr(INT64_MAX) <= tinyFactorBytes &&
+      plan::estimate(rows) * ownRows >= 2 * minProductRows)
+    return true;
   return plan::estimate(factorBytes) <= maxSharedFactorBytes &&
          plan::estimate(rows) * bytesPerRow >= minPassedBytes;
 }
@@ -142,6 +162,8 @@ static int64_t divideEvenly(int64_t total, int64_t least) {
 bool RowCosts::areTasksBalanced(int64_t rowsPerTask) const {
   auto fewest = static_cast<int64_t>(plan::estimate(rows, 1));
   int64_t tasks = llvm::divideCeilSigned(fewest, rowsPerTask);
+  if (isRecurrent && tasks > 1 && tasks % 2 == 0)
+    return true;
   return tasks >= manyTasks || (tasks % fewThreads == 0 && fewest % rowsPerTask == 0);
 }
 
@@ -161,7 +183,8 @@ std::optional<ChainShape> RowCosts::chooseShape() const {
     return ChainShape{rows, rowsPerTask, passed};
   if (rows.isConstant())
     return std::nullopt;
-  return ChainShape{rows, rowsPerTask, passed, manyTasks * rowsPerTask};
+  return ChainShape{rows, rowsPerTask, passed,
+                    (isRecurrent ? fewThreads : manyTasks) * rowsPerTask};
 }
 
 /// The points of some outer loops of a kernel, most first.

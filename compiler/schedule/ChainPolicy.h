@@ -13,6 +13,9 @@ struct ChainShape {
   int64_t leastRows = 0;
 };
 
+/// Not if the kernel counts the parts of a reduction, or has a mark that may speak of its loops.
+bool canChangeLoops(plan::KernelOp kernel);
+
 /// The finest rows that are independent, and that leave tasks neither too small nor too few. The
 /// number of rows may be a run-time value, but nothing within a row.
 std::optional<ChainShape> chooseChainShape(llvm::ArrayRef<plan::KernelOp> kernels);

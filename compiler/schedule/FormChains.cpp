@@ -21,15 +21,6 @@ namespace ingot {
 /// Each kernel that joins has the whole chain examined again.
 constexpr size_t maxKernelsPerChain = 12;
 
-/// Any attribute but the device may speak of the kernel's loops as they are.
-static bool canBeChained(plan::KernelOp kernel) {
-  plan::ReduceOp reduce = plan::getReduction(kernel);
-  return !(reduce && reduce.getTotal()) &&
-         llvm::all_of(kernel->getDiscardableAttrs(), [](NamedAttribute attribute) {
-           return attribute.getName() == deviceAttrName;
-         });
-}
-
 /// kernel [sequence, heads, size]  =>  kernel [heads, sequence, size], if a product's batches are
 /// the heads. That is the order in which its left factor has been computed.
 static void putBatchesFirst(plan::KernelOp kernel) {
@@ -49,6 +40,21 @@ static void putBatchesFirst(plan::KernelOp kernel) {
     ArrayRef<Dim> outer = ArrayRef(index.strides).take_front(order.size());
     llvm::copy(applyPermutation(outer, order), index.strides.begin());
     plan::setIndex(op, host, index);
+  });
+}
+
+/// Between the kernels of a round, tapes change hands, and the first round packs a factor.
+static bool canPass(const Footprint &footprint, Operation *step) {
+  if (auto move = dyn_cast<plan::MoveOp>(step)) {
+    Footprint exchange(step);
+    exchange.written.insert(move.getSource());
+    return !footprint.conflictsWith(exchange);
+  }
+  auto branch = dyn_cast<scf::IfOp>(step);
+  if (!branch || branch.elseBlock())
+    return footprint.canBePutOffPast(step);
+  return llvm::all_of(branch.thenBlock()->without_terminator(), [&](Operation &op) {
+    return !Footprint(&op).updates && footprint.canBePutOffPast(&op);
   });
 }
 
@@ -82,7 +88,7 @@ private:
 } // namespace
 
 bool ChainFormer::join(plan::KernelOp kernel) {
-  if (!canBeChained(kernel) || kernels.size() == maxKernelsPerChain)
+  if (!canChangeLoops(kernel) || kernels.size() == maxKernelsPerChain)
     return false;
   Footprint own(kernel);
   if (!kernels.empty()) {
@@ -170,7 +176,7 @@ void ChainFormer::run(Block &block) {
         finish();
         join(kernel);
       }
-    } else if (updates || !footprint.canBePutOffPast(step)) {
+    } else if (updates || !canPass(footprint, step)) {
       finish();
     }
     isUpdating = (isUpdating || updates) && !isa<plan::CommitOp>(step);

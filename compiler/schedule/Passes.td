@@ -45,6 +45,10 @@ def MergeKernels : Pass<"plan-merge-kernels", "::mlir::func::FuncOp"> {
   let summary = "Joins a CPU's elementwise kernels of one shape into one with several stores";
 }
 
+def BlockColumns : Pass<"plan-block-columns", "::mlir::func::FuncOp"> {
+  let summary = "Lays out slices and concatenations between elementwise kernels as rows of a chain";
+}
+
 def FormChains : Pass<"plan-form-chains", "::mlir::func::FuncOp"> {
   let summary = "Lets a CPU's tasks take a few rows each through several kernels";
   let description = [{

@@ -38,27 +38,62 @@ static bool fillsRow(ArrayRef<Dim> extents, ArrayRef<Dim> strides, const Dim &le
   return filled == length;
 }
 
-/// Whether loops of known sizes, such as those of windows, stay within the first `length` elements.
-static bool staysInRow(const Dim &offset, ArrayRef<Dim> extents, ArrayRef<Dim> strides,
-                       const Dim &length) {
-  Dim lowest = offset;
-  Dim highest = offset;
+/// The first position that loops of known sizes visit, and the one after the last.
+static std::optional<std::pair<int64_t, int64_t>>
+findBounds(const Dim &offset, ArrayRef<Dim> extents, ArrayRef<Dim> strides) {
+  std::optional<int64_t> start = offset.getConstant();
+  if (!start)
+    return std::nullopt;
+  std::pair bounds(*start, *start + 1);
   for (auto [extent, stride] : llvm::zip_equal(extents, strides)) {
     std::optional<int64_t> reach = (stride * (extent - 1)).getConstant();
     if (!reach)
-      return false;
-    (*reach < 0 ? lowest : highest) += *reach;
+      return std::nullopt;
+    (*reach < 0 ? bounds.first : bounds.second) += *reach;
   }
-  return lowest.getConstantOr(-1) >= 0 && (length - highest).getConstantOr(0) > 0;
+  return bounds;
 }
 
-/// `bytes`, if `access` stays between `row * bytes` and `(row + 1) * bytes` in each of the `rows`
-/// of its kernel.
-static std::optional<Dim> getRowBytes(Operation *access, const Dim &rows) {
+/// Whether `accesses` only fill different parts of their buffer, as those of a concatenation do.
+static bool areSeparateStores(ArrayRef<Operation *> accesses) {
+  SmallVector<std::pair<int64_t, int64_t>> parts;
+  for (Operation *access : accesses) {
+    auto store = dyn_cast<StoreOp>(access);
+    auto index = store ? LinearIndex::match(store.getPosition()) : std::nullopt;
+    auto bounds = index ? findBounds(index->offset, getEnclosingExtents(store), index->strides)
+                        : std::nullopt;
+    if (!bounds)
+      return false;
+    int64_t bytes = getElementBytes(store.getValue().getType());
+    parts.emplace_back(bounds->first * bytes, bounds->second * bytes);
+  }
+  llvm::sort(parts);
+  return std::ranges::adjacent_find(parts, [](const auto &part, const auto &next) {
+           return part.second > next.first;
+         }) == parts.end();
+}
+
+/// Where the rows begin: at 0, or at a run-time position that `accesses` share, as in a tape.
+static Dim findStart(ArrayRef<Operation *> accesses) {
+  std::optional<Dim> start;
+  for (Operation *access : accesses) {
+    std::optional<LinearIndex> index = LinearIndex::match(access->getOperands().back());
+    if (!index || index->offset.isConstant())
+      return 0;
+    if (!start || (index->offset - *start).getConstantOr(0) < 0)
+      start = index->offset;
+  }
+  return *start;
+}
+
+/// `bytes`, if `access` stays between `row * bytes` and `(row + 1) * bytes` from `start` in each of
+/// the `rows` of its kernel.
+static std::optional<Dim> getRowBytes(Operation *access, const Dim &rows, const Dim &start) {
   std::optional<LinearIndex> index = LinearIndex::match(access->getOperands().back());
   std::optional<RowLoops> loops = RowLoops::find(access->getParentOfType<KernelOp>(), rows);
   if (!index || !loops)
     return std::nullopt;
+  index->offset += -start;
   Shape extents = getEnclosingExtents(access);
   ArrayRef<Dim> strides = index->strides;
   for (size_t loop = 0; loop < loops->last; ++loop)
@@ -69,8 +104,9 @@ static std::optional<Dim> getRowBytes(Operation *access, const Dim &rows) {
   extents[loops->last] = loops->within;
   ArrayRef<Dim> inner = ArrayRef(extents).drop_front(loops->last);
   strides = strides.drop_front(loops->last);
-  if (!(index->offset == 0 && fillsRow(inner, strides, length)) &&
-      !staysInRow(index->offset, inner, strides, length))
+  auto bounds = findBounds(index->offset, inner, strides);
+  bool staysInRow = bounds && bounds->first >= 0 && bounds->second <= length.getConstantOr(0);
+  if (!staysInRow && !(index->offset == 0 && fillsRow(inner, strides, length)))
     return std::nullopt;
   Value element = isa<LoadOp>(access) ? access->getResult(0) : access->getOperand(0);
   return length * getElementBytes(element.getType());
@@ -89,13 +125,15 @@ std::optional<PassedBuffers> findPassedBuffers(ArrayRef<KernelOp> kernels, const
   auto getKernel = [](Operation *op) { return op->getParentOfType<KernelOp>(); };
   for (auto &[buffer, accesses] : buffers) {
     if (llvm::none_of(accesses, llvm::IsaPred<StoreOp>) ||
-        llvm::all_equal(llvm::map_range(accesses, getKernel)))
+        llvm::all_equal(llvm::map_range(accesses, getKernel)) || areSeparateStores(accesses))
       continue;
+    Dim start = findStart(accesses);
     auto bytes =
-        llvm::map_to_vector(accesses, [&](Operation *op) { return getRowBytes(op, rows); });
+        llvm::map_to_vector(accesses, [&](Operation *op) { return getRowBytes(op, rows, start); });
     if (!bytes.front() || !llvm::all_equal(bytes))
       return std::nullopt;
-    passed.insert({buffer, *bytes.front()});
+    if (start == 0)
+      passed.insert({buffer, *bytes.front()});
   }
   return passed;
 }

@@ -85,3 +85,17 @@ func.func @long_rows_that_may_be_few_keep_their_kernels(%n: index, %x: f32, %out
   }
   return
 }
+
+// CHECK-LABEL: @the_parts_of_a_concatenation_need_not_be_rows
+//       CHECK:   plan.chain
+func.func @the_parts_of_a_concatenation_need_not_be_rows(%x: f32, %out: !plan.buffer) {
+  plan.kernel [1000] {
+    %at = plan.index [0, 1]
+    plan.store %x, %out[%at] : f32
+  }
+  plan.kernel [2000] {
+    %at = plan.index [1000, 1]
+    plan.store %x, %out[%at] : f32
+  }
+  return
+}

@@ -98,3 +98,41 @@ def test_products_by_rows_with_positions_and_few_rows():
             numbered = x + np.arange(x.size).reshape(x.shape) % 5
             want = np.maximum(numbered @ up, 0) @ down
             np.testing.assert_array_equal(session.run("run", x)[0], want)
+
+
+@pytest.mark.parametrize(("trees", "batch"), [(3, 256), (1, 768), (64, 37), (10, 128)])
+def test_levels_of_trees_in_blocks_of_columns(trees, batch):
+    depth, features = 7, 5
+    nodes = (2**depth - 1) * trees
+    graph = [
+        placeholder("w", [nodes, features]),
+        placeholder("x", [features, batch]),
+        node("left", "Sigmoid", op("MatMul", "w", "x")),
+    ]
+    reach = constant(np.ones((trees, batch), np.float32))
+    for level in range(depth):
+        own = op("Slice", "left", [(2**level - 1) * trees, 0], [2**level * trees, batch])
+        graph += [
+            node(f"went{level}", "Mul", reach, own),
+            node(f"reach{level}", "ConcatV2", f"went{level}", op("Sub", reach, f"went{level}"), 0),
+        ]
+        reach = f"reach{level}"
+    graph += [
+        node("mixed", "MatMul", reach, "x", transpose_b=True),
+        node("best", "ArgMax", reach, 1),
+        node("squares", "Sum", op("Square", reach), 0),
+    ]
+    source = program(graph, {"run": entry(["w", "x"], ["mixed", "best", "squares"])})
+    random = np.random.default_rng(4)
+    w, x = (
+        random.normal(size=s).astype(np.float32) for s in [(nodes, features), (features, batch)]
+    )
+    ((mixed, best, squares),) = run_on_any_threads(source, [("run", w, x)])
+
+    left, want = 1 / (1 + np.exp(-w.astype(float) @ x)), np.ones((trees, batch))
+    for level in range(depth):
+        went = want * left[(2**level - 1) * trees :][: len(want)]
+        want = np.concatenate([went, want - went])
+    np.testing.assert_allclose(mixed, want @ x.T, atol=1e-4)
+    np.testing.assert_allclose(want[np.arange(len(want)), best], want.max(1), atol=1e-6)
+    np.testing.assert_allclose(squares, (want**2).sum(0), rtol=1e-5)
