@@ -210,6 +210,14 @@ bool Fuser::hasRoomFor(Operation *op, const Request &request) const {
   return inputSize <= plan::estimate(product(shape));
 }
 
+/// Whether `tensor` is in a temporary that no assignment changes.
+static bool isComputed(Value tensor) {
+  Operation *op = tensor.getDefiningOp();
+  while (op && op->hasTrait<View>())
+    op = op->getOperand(0).getDefiningOp();
+  return op && (op->hasTrait<Elementwise>() || isReduction(op));
+}
+
 /// The request at whose points `op` is computed, or null if it gets a kernel of its own.
 const Fuser::Request *Fuser::chooseHost(Operation *op, const Demand &demand) const {
   if (demand.requests.empty() || demand.scalar ||
@@ -219,9 +227,12 @@ const Fuser::Request *Fuser::chooseHost(Operation *op, const Demand &demand) con
   const Request *first = &*std::ranges::min_element(demand.requests, {}, &Request::getPosition);
   const Draft &draft = *first->scope->draft;
 
-  // Past an assignment, a variable that the op reads would have to be copied.
+  // Past an assignment, a variable that the op reads would have to be copied. A weight's gradient
+  // reads none, and so can join its optimizer even if other variables are updated first.
+  bool canWait = !plan::isOnGpu(op) && timeline.isMatrixProduct(op) &&
+                 llvm::all_of(getInputs(op), isComputed);
   if (!first->map.isOneToOne || draft.kernel->getBlock() != op->getBlock() ||
-      draft.moment.assignments != now.assignments ||
+      (draft.moment.assignments != now.assignments && !canWait) ||
       draft.kernel->getDiscardableAttr(deviceAttrName) != op->getDiscardableAttr(deviceAttrName))
     return nullptr;
 

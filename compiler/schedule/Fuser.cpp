@@ -1,6 +1,7 @@
 #include "compiler/schedule/Fuser.h"
 
 #include "compiler/schedule/Passes.h"
+#include "compiler/schedule/PooledGradient.h"
 
 using namespace mlir;
 
@@ -194,6 +195,7 @@ struct FusePass : impl::FuseBase<FusePass> {
     for (auto entry : module.getOps<func::FuncOp>()) {
       if (failed(checkInput(entry)))
         return signalPassFailure();
+      uncropPooledGradients(entry);
       Fuser(entry, numbers).run();
     }
   }

@@ -23,21 +23,11 @@ constexpr int64_t typicalLanes = 8;
 constexpr int64_t maxTaps = 256;
 constexpr int64_t maxPixelsPerRow = 1 << 14;
 
-namespace {
-
-/// `overlap_add(select(places == broadcast(winners), broadcast(gradient), 0))`
-struct Unpooling {
-  OverlapAddOp sum;
-  Value gradient, winners;
-};
-
-} // namespace
-
 static SmallVector<int64_t> count(int64_t begin, int64_t end) {
   return llvm::to_vector(llvm::seq(begin, end));
 }
 
-static bool hasStaticSample(Value tensor) {
+bool hasStaticSample(Value tensor) {
   return llvm::all_of(cast<ShapedType>(tensor.getType()).getShape().drop_front(),
                       [](int64_t size) { return size > 0; });
 }
@@ -79,16 +69,16 @@ static bool numbersPlaces(Value places, ArrayRef<int64_t> axes) {
 }
 
 /// What `spread` repeats throughout each window, or null.
-static Value findPooled(Value spread, ArrayRef<int64_t> placeAxes, const Timeline &timeline) {
+static Value findPooled(Value spread, ArrayRef<int64_t> placeAxes,
+                        function_ref<Shape(Value)> getShape) {
   auto broadcast = spread.getDefiningOp<BroadcastOp>();
   if (!broadcast)
     return {};
-  Shape shape = timeline.getShape(spread);
+  Shape shape = getShape(spread);
   SmallVector<int64_t> axes = count(0, placeAxes.front());
   axes.push_back(placeAxes.back() + 1);
   shape.erase(shape.begin() + placeAxes.front(), shape.end() - 1);
-  bool isPooled =
-      broadcast.getAxes() == ArrayRef(axes) && timeline.getShape(broadcast.getInput()) == shape;
+  bool isPooled = broadcast.getAxes() == ArrayRef(axes) && getShape(broadcast.getInput()) == shape;
   return isPooled ? broadcast.getInput() : Value();
 }
 
@@ -97,7 +87,7 @@ static bool slidesOverPixels(WindowOp op, RankedTensorType image) {
   return op.getAxis() == 1 && std::ssize(op.getStrides()) == image.getRank() - 2;
 }
 
-static std::optional<Unpooling> matchUnpooling(Value value, const Timeline &timeline) {
+std::optional<Unpooling> Unpooling::match(Value value, function_ref<Shape(Value)> getShape) {
   auto sum = value.getDefiningOp<OverlapAddOp>();
   auto shares = sum ? sum.getInput().getDefiningOp<SelectOp>() : SelectOp();
   if (!shares || !slidesOverPixels(sum, sum.getType()) || !hasStaticSample(shares) ||
@@ -111,8 +101,8 @@ static std::optional<Unpooling> matchUnpooling(Value value, const Timeline &time
 
   int64_t axes = std::ssize(sum.getStrides());
   SmallVector<int64_t> placeAxes = count(1 + axes, 1 + 2 * axes);
-  Value gradient = findPooled(shares.getOnTrue(), placeAxes, timeline);
-  Value winners = findPooled(hasWon.getRhs(), placeAxes, timeline);
+  Value gradient = findPooled(shares.getOnTrue(), placeAxes, getShape);
+  Value winners = findPooled(hasWon.getRhs(), placeAxes, getShape);
   auto search = winners ? winners.getDefiningOp<ArgReduceOp>() : ArgReduceOp();
   if (!gradient || !search || search.getInput().getType() != shares.getType() ||
       search.getAxes() != ArrayRef(placeAxes) || !numbersPlaces(hasWon.getLhs(), placeAxes))
@@ -155,9 +145,6 @@ static std::optional<PooledGradient> describe(Unpooling unpooling, WindowOp conv
                                               Value image, Value patches, Value dense,
                                               const Timeline &timeline) {
   auto imageType = cast<RankedTensorType>(image.getType());
-  if (!slidesOverPixels(convolution, imageType) || !hasStaticSample(image) ||
-      !hasStaticSample(patches) || imageType.getRank() != unpooling.sum.getType().getRank())
-    return std::nullopt;
   ArrayRef<int64_t> shares = unpooling.sum.getInput().getType().getShape();
   ArrayRef<int64_t> patchShape = cast<ShapedType>(patches.getType()).getShape();
   PooledGradient found{unpooling.gradient,
@@ -187,45 +174,57 @@ static std::optional<PooledGradient> describe(Unpooling unpooling, WindowOp conv
   return pays(found, unpooledPixels) ? std::optional(found) : std::nullopt;
 }
 
-/// `dot(windows(image), unpooled)`
-static std::optional<PooledGradient> matchForFilter(DotOp dot, const Timeline &timeline) {
+template <typename WindowOp>
+static bool isPlainConvolution(WindowOp op, Value image, Value patches, Value gradient) {
+  auto type = cast<RankedTensorType>(image.getType());
+  return slidesOverPixels(op, type) && hasStaticSample(image) && hasStaticSample(patches) &&
+         type.getRank() == cast<ShapedType>(gradient.getType()).getRank();
+}
+
+WindowsOp findPatches(DotOp dot) {
   auto patches = dot.getLhs().getDefiningOp<WindowsOp>();
-  std::optional<Unpooling> unpooling = matchUnpooling(dot.getRhs(), timeline);
-  int64_t rank = dot.getType().getRank();
-  if (!patches || !unpooling || rank != dot.getRhs().getType().getRank())
-    return std::nullopt;
+  if (!patches || !isPlainConvolution(patches, patches.getInput(), patches, dot.getRhs()))
+    return {};
+  int64_t rank = dot.getRhs().getType().getRank();
   SmallVector<int64_t> patchLabels = count(rank, 2 * rank - 1);
   SmallVector<int64_t> gradientLabels = patchLabels;
   patchLabels.append(count(0, rank - 1));
   gradientLabels.push_back(rank - 1);
-  if (dot.getLhsLabels() != ArrayRef(patchLabels) || dot.getRhsLabels() != ArrayRef(gradientLabels))
-    return std::nullopt;
-  return describe(*unpooling, patches, patches.getInput(), patches, patches.getInput(), timeline);
+  bool isGradient = dot.getType().getRank() == rank &&
+                    dot.getLhsLabels() == ArrayRef(patchLabels) &&
+                    dot.getRhsLabels() == ArrayRef(gradientLabels);
+  return isGradient ? patches : WindowsOp();
 }
 
-/// `overlap_add(dot(unpooled, filter))`
-static std::optional<PooledGradient> matchForImage(OverlapAddOp sum, const Timeline &timeline) {
+DotOp findPatchGradient(OverlapAddOp sum) {
   auto dot = sum.getInput().getDefiningOp<DotOp>();
-  std::optional<Unpooling> unpooling = dot ? matchUnpooling(dot.getLhs(), timeline) : std::nullopt;
-  if (!unpooling)
-    return std::nullopt;
+  if (!dot || !isPlainConvolution(sum, sum, dot, dot.getLhs()))
+    return {};
   int64_t rank = dot.getType().getRank();
   int64_t pixelLabels = sum.getType().getRank() - 1;
   SmallVector<int64_t> gradientLabels = count(0, pixelLabels);
   gradientLabels.push_back(rank);
-  if (dot.getLhsLabels() != ArrayRef(gradientLabels) ||
-      dot.getRhsLabels() != ArrayRef(count(pixelLabels, rank + 1)))
-    return std::nullopt;
-  return describe(*unpooling, sum, sum, dot, dot.getRhs(), timeline);
+  bool isGradient = dot.getLhsLabels() == ArrayRef(gradientLabels) &&
+                    dot.getRhsLabels() == ArrayRef(count(pixelLabels, rank + 1));
+  return isGradient ? dot : DotOp();
 }
 
 std::optional<PooledGradient> PooledGradient::match(Operation *op, const Timeline &timeline) {
   if (!isa<DotOp, OverlapAddOp>(op) || plan::isOnGpu(op) ||
       !isa<Float32Type, Float64Type>(getElementTypeOrSelf(op->getResult(0))))
     return std::nullopt;
-  if (auto dot = dyn_cast<DotOp>(op))
-    return matchForFilter(dot, timeline);
-  return matchForImage(cast<OverlapAddOp>(op), timeline);
+  auto getShape = [&](Value tensor) { return timeline.getShape(tensor); };
+  if (auto dot = dyn_cast<DotOp>(op)) {
+    WindowsOp patches = findPatches(dot);
+    auto unpooling = patches ? Unpooling::match(dot.getRhs(), getShape) : std::nullopt;
+    if (!unpooling)
+      return std::nullopt;
+    return describe(*unpooling, patches, patches.getInput(), patches, patches.getInput(), timeline);
+  }
+  auto sum = cast<OverlapAddOp>(op);
+  DotOp dot = findPatchGradient(sum);
+  auto unpooling = dot ? Unpooling::match(dot.getLhs(), getShape) : std::nullopt;
+  return unpooling ? describe(*unpooling, sum, sum, dot, dot.getRhs(), timeline) : std::nullopt;
 }
 
 } // namespace ingot

@@ -6,6 +6,28 @@
 
 namespace ingot {
 
+/// `overlap_add(select(places == broadcast(winners), broadcast(gradient), 0))`
+struct Unpooling {
+  static std::optional<Unpooling> match(mlir::Value value,
+                                        llvm::function_ref<Shape(mlir::Value)> getShape);
+
+  OverlapAddOp sum;
+  mlir::Value gradient, winners;
+};
+
+/// Whether all sizes but the first are known, and not 0.
+bool hasStaticSample(mlir::Value tensor);
+
+// These know convolutions without groups whose images have static samples, and otherwise give null.
+
+/// For a filter's gradient, `dot(windows(image), dy)`, the windows.
+WindowsOp findPatches(DotOp dot);
+/// For an image's gradient, `overlap_add(dot(dy, filter))`, the dot.
+DotOp findPatchGradient(OverlapAddOp sum);
+
+/// Lets `PooledGradient::match` see the gradients of poolings with padding too.
+void uncropPooledGradients(mlir::func::FuncOp entry);
+
 struct PooledGradient {
   /// How the pooling's windows and the filter lie along a spatial axis of the convolution's input.
   struct Axis {

@@ -132,3 +132,21 @@ func.func @devices_are_not_mixed(%x: tensor<8xf32>) -> tensor<8xf32> {
   %1 = ingot.neg %0 {ingot.device = "/gpu:1"} : tensor<8xf32>
   return %1 : tensor<8xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @a_gradient_joins_its_update_past_that_of_another_variable
+//       CHECK:   plan.commit [0]
+//       CHECK:   %[[GRADIENT:.+]] = plan.reduce add [4]
+//       CHECK:   ingot.sub %{{.+}}, %[[GRADIENT]]
+ingot.variable @bias "bias" : tensor<4x64xf32>
+ingot.variable @w "w" : tensor<64x64xf32>
+func.func @a_gradient_joins_its_update_past_that_of_another_variable(%x: tensor<4x64xf32>) {
+  %0 = ingot.neg %x : tensor<4x64xf32>
+  %1 = ingot.dot %0 [2, 0], %0 [2, 1] : tensor<4x64xf32>, tensor<4x64xf32> -> tensor<64x64xf32>
+  ingot.assign [@bias] = %x : tensor<4x64xf32>
+  %2 = ingot.read @w : tensor<64x64xf32>
+  %3 = ingot.sub %2, %1 : tensor<64x64xf32>
+  ingot.assign [@w] = %3 : tensor<64x64xf32>
+  return
+}
