@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/body/Elementwise.h"
 #include "compiler/codegen/body/Philox.h"
+#include "dialects/plan/Placement.h"
 
 using namespace mlir;
 
@@ -114,11 +115,43 @@ Value BodyEmitter::emitLoad(plan::LoadOp op) {
   return fromMemory(b, stored, op.getType());
 }
 
+static Value emitDiffers(CodeBuilder &b, Value lhs, Value rhs) {
+  if (isa<FloatType>(lhs.getType()))
+    return arith::CmpFOp::create(b, arith::CmpFPredicate::UNE, lhs, rhs);
+  return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, lhs, rhs);
+}
+
+/// The select of a CPU kernel whose only store puts back the old element if a condition is false,
+/// as a scatter does with an update that it leaves out.
+static SelectOp matchOptionalUpdate(plan::StoreOp store) {
+  auto select = store.getValue().getDefiningOp<SelectOp>();
+  auto old = select ? select->getOperand(2).getDefiningOp<plan::LoadOp>() : nullptr;
+  bool putsBack = old && old->getBlock() == store->getBlock() &&
+                  old.getBuffer() == store.getBuffer() && old.getPosition() == store.getPosition();
+  if (!putsBack || plan::isOnGpu(store->getParentOp()) ||
+      !llvm::hasSingleElement(store->getBlock()->getOps<plan::StoreOp>()))
+    return nullptr;
+  return select;
+}
+
 void BodyEmitter::emitStore(plan::StoreOp op) {
   std::optional<Ramp> ramp = getRamp(op.getPosition());
   assert(ramp && "lanes never scatter by different indices");
-  Value stored = toMemory(b, get(op.getValue()), op.getValue().getType());
-  b.store(b.splat(stored, lanes.count), host.at(op.getBuffer()), ramp->first, ramp->stride);
+  auto store = [&](Value element) {
+    Value stored = toMemory(b, get(element), element.getType());
+    b.store(b.splat(stored, lanes.count), host.at(op.getBuffer()), ramp->first, ramp->stride);
+  };
+  SelectOp update = matchOptionalUpdate(op);
+  if (!update || countLanes(get(update->getOperand(0))) > 1)
+    return store(op.getValue());
+
+  // LLVM would make a masked store of the select, which some processors take ten times as long for.
+  Value element = update->getOperand(1);
+  Value isNeeded = get(update->getOperand(0));
+  // A running extreme seldom changes, and a round that stores nothing does not hold up the next.
+  if (lanes.count == 1 && isa_and_present<MaxOp, MinOp>(element.getDefiningOp()))
+    isNeeded = b.both(isNeeded, emitDiffers(b, get(element), get(update->getOperand(2))));
+  b.when(isNeeded, [&] { store(element); });
 }
 
 BodyCost::BodyCost(Block &block, size_t laneLoop) {
