@@ -76,8 +76,11 @@ void sortRow(std::span<const Key> row, Places places, Entries storage, int64_t *
     *output = std::ranges::min_element(row) - row.begin();
     return;
   }
-  Entries entries = collectLowest(row, places.end, storage.first(storage.size() / 2));
   int64_t count = places.end - places.first;
+  // The indices of sparse tensors mostly are in order already.
+  if (std::ranges::is_sorted(row))
+    return std::iota(output, output + count, places.first);
+  Entries entries = collectLowest(row, places.end, storage.first(storage.size() / 2));
   if (count == std::ssize(row) && count >= shortestForRadix) {
     entries = sortByBytes(entries, storage.last(entries.size()));
   } else {

@@ -44,6 +44,12 @@ def partitions():
 def segments():
     ids, zeros = i32([0, 0, 0, 2]), np.zeros(3, "float32")
     yield Case("SegmentMax", [x, ids], np.stack([x[:3].max(0), zeros, x[3]]))
+    yield Case("SegmentSum", [x, i32([-2, -1, 0, 1])], Fails("segment id -2 is not in [0, 2)"))
+    with_nan = f32([1, np.nan, 3, -np.inf, 5, 4])
+    yield Case("SegmentMax", [with_nan, i32([0, 0, 0, 1, 2, 2])], f32([np.nan, -np.inf, 5]))
+    wide = random.floats(5, 37).astype("float64")
+    sums = np.stack([wide[1] + wide[4], wide[2]])
+    yield Case("UnsortedSegmentSum", [wide, i32([-1, 0, 1, -7, 0]), 2], sums)
     yield Case("SegmentMean", [x, ids], np.stack([x[:3].mean(0), zeros, x[3]]))
     yield Case("SegmentProdV2", [i32([2, 3]), i32([1, 1]), 3], i32([1, 6, 1]))
     yield Case("SegmentSum", [x[:0], i32([])], x[:0])
@@ -75,6 +81,15 @@ def sorts():
     yield Case("NthElement", [Sized(long_rows), 77], np.sort(long_rows)[:, 77])
     scores = f32([[1, 2, 2], [1, 2, 3], [9, np.nan, 0], [1, 2, 3]])
     yield Case("InTopKV2", [scores, i32([2, 1, 0, 3]), 1], np.array([True, False, False, False]))
+    targets = random.integers(0, 500, 40, dtype="int32")
+    better = (long_rows > long_rows[np.arange(40), targets, None]).sum(1)
+    yield Case("InTopKV2", [long_rows, targets, 250], better < 250)
+    scores = f32([[1, 2], [-np.inf, 2], [1, np.inf], [1, 2]])
+    yield Case(
+        "InTopKV2", [scores, i64([-1, 1, 1, 0]), 2**40], np.array([False, False, False, True])
+    )
+    yield Case("InTopKV2", [scores[:, :0], i32([0, 0, 0, 0]), 1], np.zeros(4, bool))
+    yield Case("NthElement", [Sized(np.sort(long_rows)), 77], np.sort(long_rows)[:, 77])
     row, values = np.sort(long_rows[:1]), long_rows[1:2, :20]
     yield Case("LowerBound", [row, values], i32(np.searchsorted(row[0], values)))
     yield Case("UpperBound", [row, values], i32(np.searchsorted(row[0], values, "right")))

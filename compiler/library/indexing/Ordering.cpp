@@ -144,4 +144,11 @@ Tensor countEach(Tensor indices, const Dim &limit) {
                  b.full(indices.getShape(), type, 1), 0);
 }
 
+Tensor findEach(Tensor indices, const Dim &limit) {
+  TensorBuilder &b = indices.getBuilder();
+  Type type = b.getI32Type();
+  Tensor marks = b.full(indices.getShape(), type, 1);
+  return scatter(Combiner::Replace, b.full({limit}, type, 0), indices, marks, 0) > 0;
+}
+
 } // namespace ingot

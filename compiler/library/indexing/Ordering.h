@@ -45,5 +45,7 @@ Groups groupRows(Tensor rows);
 
 /// How often each `int64` in [0, limit) is among `indices`. Others are left out.
 Tensor countEach(Tensor indices, const Dim &limit);
+/// Whether each is among them. That is faster, since no round waits for the one before it.
+Tensor findEach(Tensor indices, const Dim &limit);
 
 } // namespace ingot

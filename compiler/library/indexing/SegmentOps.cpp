@@ -4,6 +4,7 @@
 #include "compiler/library/indexing/Ordering.h"
 #include "compiler/library/indexing/Segments.h"
 #include "compiler/library/support/Indexing.h"
+#include "compiler/library/support/ShapeChecks.h"
 #include "compiler/library/support/ValueChecks.h"
 
 using namespace mlir;
@@ -47,8 +48,12 @@ namespace {
 struct SortedSegments {
   explicit SortedSegments(OpContext &op) : data(op.input("data")), ids(op.input("segment_ids")) {
     matchSlices(data, ids);
-    count = countSegments(ids);
-    checkSortedIds(ids, count);
+    requireRank(ids, 1, "the segment ids");
+    checkSorted(ids, "the segment ids");
+    // The first and the last then speak for all.
+    Dim one = op.builder().min(ids.getDim(0), 1);
+    count = countSegments(sliceAxis(ids, 0, ids.getDim(0) - one, one));
+    checkIndices(sliceAxis(ids, 0, 0, one), count, "segment id");
   }
 
   Tensor data;
@@ -64,7 +69,7 @@ static Tensor buildSortedSegments(OpContext &op, Combiner combiner) {
   Tensor identity = op.builder().scalar(getIdentity(combiner, data.getElementType()));
   Tensor start = broadcast(identity, getSegmentsShape(data, ids, count));
   if (combiner == Combiner::Max || combiner == Combiner::Min)
-    start = select(spreadOverSlices(countEach(ids, count) > 0, start), start, 0);
+    start = select(spreadOverSlices(findEach(ids, count), start), start, 0);
   return scatter(combiner, start, ids, data, 0);
 }
 

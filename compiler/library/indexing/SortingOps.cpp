@@ -83,6 +83,14 @@ static Tensor buildNthElement(OpContext &op) {
   });
 }
 
+/// What a column outside its row gives is arbitrary. The rows may be empty.
+static Tensor pickOneInEachRow(Tensor rows, Tensor columns) {
+  TensorBuilder &b = rows.getBuilder();
+  Dim count = b.select(b.equal(rows.getDim(1), 0), 0, rows.getDim(0));
+  Tensor picked = pickInRows(sliceAxis(rows, 0, 0, count), sliceAxis(columns, 0, 0, count));
+  return pad(picked, {0}, {rows.getDim(0) - count}, b.scalar(rows.getElementType(), 0));
+}
+
 /// Ties count as among the best. A row that is not all finite, or a target outside it, gives false.
 static Tensor buildInTopK(OpContext &op, const Dim &k) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -94,11 +102,16 @@ static Tensor buildInTopK(OpContext &op, const Dim &k) {
   requireRank(targets, 1, "the targets");
   matchAxes(scores, 0, targets, 0, "there are {} rows but {} targets, in the shapes {} and {}");
 
-  Tensor isTarget = equal(b.iota(scores.getShape(), 1, type), spreadOverSlices(targets, scores));
-  Tensor own = reduce(Combiner::Max, select(isTarget, scores, -infinity), {1});
-  Tensor better = reduce(Combiner::Add, convert(scores > spreadOverSlices(own, scores), type), {1});
-  Tensor isFinite = reduce(Combiner::Min, abs(scores) < infinity, {1});
-  return isFinite & (own > -infinity) & (better < b.fromDim(k, type));
+  // The count of better scores is a float, so that one that is not finite can make it infinite.
+  constexpr int64_t exactInFloat32 = 1 << 24;
+  Dim classes = scores.getDim(1);
+  bool isShort = classes.getConstantOr(INT64_MAX) <= exactInFloat32;
+  Type countType = isShort ? b.getF32Type() : b.getF64Type();
+  Tensor own = spreadOverSlices(pickOneInEachRow(scores, targets), scores);
+  Tensor terms = select(abs(scores) < infinity, convert(scores > own, countType), infinity);
+  Tensor better = convert(reduce(Combiner::Add, terms, {1}), b.getF64Type());
+  Tensor isInside = (targets >= 0) & (targets < b.fromDim(classes, type));
+  return isInside & (better < convert(b.fromDim(k, type), b.getF64Type()));
 }
 
 static Tensor buildBound(OpContext &op, Bound bound) {

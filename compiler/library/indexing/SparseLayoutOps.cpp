@@ -150,7 +150,7 @@ static SmallVector<Tensor> fillEmptyRows(OpContext &op, Tensor indices, const Di
   requireFits(b, {rowCount}, type);
   checkIndices(getColumn(indices, 0), rowCount, "row");
 
-  Tensor isEmpty = equal(countEach(getColumn(indices, 0), rowCount), 0);
+  Tensor isEmpty = ~findEach(getColumn(indices, 0), rowCount);
   Tensor added = pad(findTrue(isEmpty), {0, 0}, {0, indices.getDim(1) - 1}, b.integer(type, 0));
   Tensor allIndices = concat({indices, added}, 0);
   Tensor filler = toScalar(op.input("default_value"), "the default value");
@@ -186,7 +186,7 @@ static Results buildFillEmptyRowsGrad(OpContext &op) {
   requireRank(places, 1, "the map of indices");
   requireRank(gradient, 1, "the gradient");
   checkIndices(places, gradient.getDim(0));
-  Tensor isAdded = equal(countEach(places, gradient.getDim(0)), 0);
+  Tensor isAdded = ~findEach(places, gradient.getDim(0));
   return {pick(gradient, places, 0), reduceAll(Combiner::Add, select(isAdded, gradient, 0))};
 }
 
