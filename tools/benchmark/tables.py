@@ -1,6 +1,7 @@
 """Markdown tables, printed a row at a time, and their places in docs/performance.md."""
 
 import re
+from collections.abc import Iterable
 
 from harness.compiler import REPOSITORY
 
@@ -16,6 +17,11 @@ class Table:
     def add(self, *cells: str) -> None:
         self.lines.append(f"| {' | '.join(cells)} |")
         print(self.lines[-1], flush=True)
+
+    def keep(self, rows: Iterable[int]) -> None:
+        """Leaves only these rows, in this order."""
+        head, body = self.lines[:2], self.lines[2:]
+        self.lines = head + [body[row] for row in rows]
 
 
 def write_to_page(name: str, table: Table) -> None:

@@ -73,7 +73,10 @@ def compare(name: str, source: Path, graph: Value, calls: list[Call], seconds: f
 
 def compare_case(folder: Path, seconds: float) -> None:
     source = folder.resolve() / "program.json"
-    path = folder / json.loads(source.read_text())["import"]
+    program = json.loads(source.read_text())
+    if "import" not in program or "graph" in program:
+        sys.exit(f"TensorFlow cannot run {source}, which is more than an imported graph")
+    path = folder / program["import"]
     definition = tf.compat.v1.GraphDef()
     if path.suffix == ".pbtxt":
         text_format.Parse(path.read_text(), definition)

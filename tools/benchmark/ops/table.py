@@ -67,6 +67,10 @@ def sparse_product(indices: Value, values: Value, dense: Value) -> Value:
     return tf.sparse.sparse_dense_matmul(tf.SparseTensor(indices, values, [2000, 2000]), dense)
 
 
+def fill_empty_rows(indices: Value, values: Value) -> Value:
+    return tf.sparse.fill_empty_rows(tf.SparseTensor(indices, values, [2000, 2000]), 0)[0].values
+
+
 def batch_norm(x: Value, scale: Value, offset: Value) -> Value:
     return tf.compat.v1.nn.fused_batch_norm(x, scale, offset)[0]
 
@@ -150,6 +154,7 @@ OPS = {
         ),
         Op("SegmentSum", tf.math.segment_sum, ROWS, ascending(1000, 20000)),
         Op("SegmentMax", tf.math.segment_max, ROWS, ascending(1000, 20000)),
+        Op("SegmentMax, scalars", tf.math.segment_max, floats(10**6), ascending(10000, 10**6)),
         Op("SegmentMean", tf.math.segment_mean, ROWS, ascending(1000, 20000)),
         Op(
             "UnsortedSegmentSum",
@@ -171,6 +176,7 @@ OPS = {
             floats(40000),
             floats(2000, 64),
         ),
+        Op("SparseFillEmptyRows", fill_empty_rows, coordinates(40000, 2000, 2000), floats(40000)),
         Op("Where", tf.where, booleans(512, 512)),
         Op(
             "DynamicPartition",
@@ -255,6 +261,12 @@ OPS = {
         Op("BatchMatMulV2, small", tf.matmul, floats(10000, 4, 4), floats(10000, 4, 4)),
         Op("Cholesky", tf.linalg.cholesky, positive_definite(256)),
         Op("MatrixSolve", tf.linalg.solve, positive_definite(256), floats(256, 16)),
+        Op(
+            "MatrixTriangularSolve",
+            tf.linalg.triangular_solve,
+            positive_definite(512),
+            floats(512, 512),
+        ),
         Op("Svd", partial(tf.linalg.svd, compute_uv=False), floats(128, 128)),
     ],
     "random": [

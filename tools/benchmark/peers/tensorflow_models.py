@@ -61,7 +61,7 @@ def tridiagonalize(matrix: Value, start: Value, rounds: Value, capacity: Value) 
         return [i + 1, v / beta, q, beta, lists]
 
     q = tf.reshape(start / tf.norm(start), [1, tensors.LANCZOS_SIZE])
-    lists = [tf.TensorArray(q.dtype, capacity, element_shape=shape) for shape in ([], [], q.shape)]
+    lists = [tf.TensorArray(q.dtype, capacity, element_shape=shape) for shape in ((), (), q.shape)]
     initial = [0, q, tf.zeros_like(q), tf.zeros([], q.dtype), lists]
     alphas, betas, basis = tf.while_loop(lambda i, *_: i < rounds, body, initial)[-1]
     return [alphas.stack(), betas.stack(), tf.reshape(basis.stack(), [-1, tensors.LANCZOS_SIZE])]

@@ -71,6 +71,7 @@ def import_graph(definition: Value) -> Value:
 
 def open_session(graph: Value, flags: Flags = frozenset()) -> Value:
     config = v1.ConfigProto(
+        allow_soft_placement=True,
         intra_op_parallelism_threads=count_threads(flags),
         inter_op_parallelism_threads=-1 if flags & {"inline", "serial"} else 2,
     )

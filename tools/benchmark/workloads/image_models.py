@@ -101,7 +101,7 @@ def _layer_weights(rng: np.random.Generator, layer: Convolution, gain: float) ->
 def image_model_weights(blocks: list[Block]) -> Tensors:
     """By Keras's paths. The biases of ResNet50's convolutions stay zero."""
     rng = np.random.default_rng(0)
-    weights = {}
+    weights: Tensors = {}
     for block in blocks:
         for layer in block.convolutions:
             gain = 2 if layer.activation else 0.1 if block.is_residual else 1

@@ -120,7 +120,7 @@ def forest_inputs() -> Tensors:
 
 def encoder_weights(depth: int, width: int) -> Tensors:
     rng = np.random.default_rng(0)
-    weights = {}
+    weights: Tensors = {}
     for index in range(depth):
         layer = layers(
             rng,
