@@ -8,6 +8,7 @@ ingot_library(IngotCodegen MLIR
     body/Elementwise.cpp
     body/MathCalls.cpp
     body/Philox.cpp
+    cpu/Bands.cpp
     cpu/Chain.cpp
     cpu/ContractionKernel.cpp
     cpu/EmitCpuKernels.cpp
@@ -25,6 +26,7 @@ ingot_library(IngotCodegen MLIR
     cpu/RegisterTile.cpp
     cpu/SparseFactors.cpp
     cpu/SparseProduct.cpp
+    cpu/ShortRows.cpp
     cpu/SparseTerms.cpp
     cpu/StencilKernel.cpp
     cpu/StencilTile.cpp

@@ -16,11 +16,24 @@ static bool findsPositions(plan::ReduceOp reduce) {
                       [](int32_t kind) { return plan::findsPosition(plan::Reduction(kind)); });
 }
 
+/// Whether the terms of one result lie further apart than those of neighbouring results.
+static bool reducesAcrossRows(plan::KernelOp kernel, plan::ReduceOp reduce) {
+  size_t loops = kernel.getStaticExtents().size();
+  return loops > 0 &&
+         llvm::any_of(reduce.getBlock().getOps<plan::LoadOp>(), [&](plan::LoadOp load) {
+           std::optional<plan::LinearIndex> index = plan::LinearIndex::match(load.getPosition());
+           return index && index->strides[loops - 1] == 1 &&
+                  plan::estimate(index->strides.back()) > 1;
+         });
+}
+
 //===--- For a CPU -------------------------------------------------------------------------===//
 
 /// With this many results, threads have enough to share as it is.
 constexpr int64_t manyResults = 1024;
+constexpr int64_t manyRows = 8;
 constexpr int64_t manyContractionResults = int64_t{1} << 16;
+constexpr int64_t manyPackedResults = int64_t{1} << 12;
 
 /// The terms in one part, counted over all results: enough to be worth a task.
 constexpr int64_t termsPerPart = int64_t{1} << 15;
@@ -48,7 +61,7 @@ static std::optional<Cut> choosePooledCut(DimBuilder &host, plan::KernelOp kerne
 
 /// A few rows wait for a large matrix, which arrives fastest if each thread takes whole rows of it.
 static std::optional<Cut> chooseStreamingCut(plan::Contraction contraction) {
-  constexpr int64_t maxRows = 4;
+  constexpr int64_t maxRows = 8;
   constexpr int64_t bytesPerPairOfParts = int64_t{3} << 20;
   constexpr int64_t maxParts = 32;
   constexpr int64_t minRounds = 64;
@@ -80,12 +93,14 @@ static std::optional<Cut> chooseCpuCut(DimBuilder &host, plan::KernelOp kernel,
   if (contraction) {
     if (std::optional<Cut> cut = chooseStreamingCut(*contraction))
       return cut;
-    if (results > manyContractionResults)
+    // Panels of a constant are cheap to share among many small tasks.
+    bool isPacked = contraction->right.buffer.getDefiningOp<plan::ConstantOp>();
+    if (results > (isPacked ? manyPackedResults : manyContractionResults))
       return std::nullopt;
     terms = std::max(productsPerPart / results, minProductsPerResult);
   } else {
-    terms =
-        results > manyResults ? termsPerPart : std::max(termsPerPart / results, minTermsPerResult);
+    bool areMany = results > (reducesAcrossRows(kernel, reduce) ? manyResults : manyRows);
+    terms = areMany ? termsPerPart : std::max(termsPerPart / results, minTermsPerResult);
   }
   Shape reduced = reduce.getExtentDims();
   int64_t total = product(reduced).getConstantOr(INT64_MAX);
@@ -140,17 +155,6 @@ static Workload measureProduct(DimBuilder &host, plan::Contraction contraction) 
   // A run-time number of tiles may be large, and only then is the second launch negligible.
   return {tiles, tilesPerMultiprocessor * plan::typicalMultiprocessors, minProductDepth,
           tiles.isConstant() ? 2 * minProductDepth : deepProduct};
-}
-
-/// Whether the terms of one result lie further apart than those of neighbouring results.
-static bool reducesAcrossRows(plan::KernelOp kernel, plan::ReduceOp reduce) {
-  size_t loops = kernel.getStaticExtents().size();
-  return loops > 0 &&
-         llvm::any_of(reduce.getBlock().getOps<plan::LoadOp>(), [&](plan::LoadOp load) {
-           std::optional<plan::LinearIndex> index = plan::LinearIndex::match(load.getPosition());
-           return index && index->strides[loops - 1] == 1 &&
-                  plan::estimate(index->strides.back()) > 1;
-         });
 }
 
 static Workload measureReduction(DimBuilder &host, plan::KernelOp kernel, plan::ReduceOp reduce) {

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import entry, load, node, op, placeholder, program
+from harness import constant, entry, load, node, op, placeholder, program
 
 LENGTHS = [0, 1, 3, 7, 8, 9, 31, 32, 33, 100, 1000, 70001]
 REDUCTIONS = {"Sum": np.sum, "Max": np.max, "Min": np.min, "ArgMax": np.argmax, "ArgMin": np.argmin}
@@ -85,3 +85,30 @@ def test_threads_do_not_change_a_bit():
         with load(source, threads=threads) as session:
             results.append([fetch.tobytes() for fetch in session.run("run", x)])
     assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int8"])
+def test_short_rows(dtype):
+    shapes = [(None, 2), (None, 10), (8, 3), (45, 7), (1001, 12), (19, 16)]
+    graph, entries = [], {}
+    for i, shape in enumerate(shapes):
+        columns = constant(np.arange(shape[1]), dtype)
+        graph += [
+            placeholder(f"x{i}", shape, dtype),
+            node(f"high{i}", "Max", f"x{i}", 1, keep_dims=True),
+            node(f"low{i}", "ArgMin", f"x{i}", 1),
+            node(f"y{i}", "Add", op("Sub", f"x{i}", f"high{i}"), columns),
+            node(f"sum{i}", "Sum", op("Minimum", f"x{i}", columns), 1),
+        ]
+        entries[str(i)] = entry([f"x{i}"], [f"{name}{i}" for name in ("low", "y", "sum")])
+    random = np.random.default_rng(4)
+    with load(program(graph, entries)) as session:
+        for i, (rows, length) in enumerate(shapes):
+            for count in [rows] if rows else [0, 1, 37, 20001]:
+                x = random.integers(-5, 6, (count, length)).astype(dtype)
+                if dtype != "int8":
+                    x[::5, length // 2] = np.nan
+                low, y, total = session.run(str(i), x)
+                np.testing.assert_array_equal(low, np.nan_to_num(x, nan=9).argmin(1))
+                np.testing.assert_array_equal(y, x - x.max(1, keepdims=True) + np.arange(length))
+                np.testing.assert_array_equal(total, np.minimum(x, np.arange(length)).sum(1))

@@ -91,8 +91,9 @@ def test_functions_of_two_numbers(compiled, kind):
 def test_exact_results_are_exact(compiled):
     session, dtype = compiled
     zero, one = np.zeros(1, dtype), np.ones(1, dtype)
-    for kind, x, want in ("Exp", zero, 1), ("Cos", zero, 1), ("Log", one, 0), ("Tanh", 30 * one, 1):
-        assert session.run(kind, x)[0] == want
+    for kind, x in ("Exp", zero), ("Cos", zero), ("Tanh", 30 * one), ("Erf", 30 * one):
+        assert session.run(kind, x)[0] == 1
+    assert session.run("Log", one)[0] == 0
     bases, exponents = np.reshape(np.meshgrid(range(-15, 16), range(7)), (2, -1))
     (powers,) = session.run("Pow", bases.astype(dtype), exponents.astype(dtype))
     np.testing.assert_array_equal(powers, bases**exponents)

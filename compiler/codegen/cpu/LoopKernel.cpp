@@ -1,7 +1,7 @@
 // Any kernel as a nest of loops, of which one runs on vectors: the kernel's innermost, or that of
-// its reduction, whichever walks memory better.
+// its reduction, whichever walks memory better. Short rows share their vectors.
 
-#include "compiler/codegen/cpu/Kernels.h"
+#include "compiler/codegen/cpu/ShortRows.h"
 
 using namespace mlir;
 
@@ -34,6 +34,8 @@ private:
   CodeBuilder &b;
   plan::KernelOp kernel;
   plan::ReduceOp reduce;
+  std::optional<ShortRows> shortRows;
+  /// Of the kernel, without a loop within short rows.
   Shape extents;
   /// Of the kernel's innermost loop, and of the reduction's. At least one is {1}.
   SmallVector<int64_t, 2> outerWidths{1}, innerWidths{1};
@@ -41,8 +43,14 @@ private:
 
 LoopKernelEmitter::LoopKernelEmitter(const KernelContext &context, plan::KernelOp kernel)
     : context(context), b(context.b), kernel(kernel), reduce(plan::getReduction(kernel)),
-      extents(kernel.getExtentDims()) {
-  chooseVectorLoop();
+      shortRows(ShortRows::match(context, kernel)), extents(kernel.getExtentDims()) {
+  if (!shortRows) {
+    chooseVectorLoop();
+    return;
+  }
+  outerWidths = {shortRows->countRowsAtATime()};
+  if (!reduce)
+    extents.pop_back();
 }
 
 /// The instructions for one element, if vectors run along a loop of `extent` rounds.
@@ -85,6 +93,8 @@ Dim LoopKernelEmitter::getWorkPerPoint() {
   Dim work = BodyCost(kernel.getBlock(), 0).instructions + 1;
   if (reduce)
     work += product(reduce.getExtentDims()) * (BodyCost(reduce.getBlock(), 0).instructions + 1);
+  else if (shortRows)
+    work *= shortRows->getLength();
   return work;
 }
 
@@ -151,6 +161,8 @@ void LoopKernelEmitter::emitInside(const Shape &point) {
 }
 
 void LoopKernelEmitter::emitBody(const Lanes &lanes) {
+  if (shortRows)
+    return shortRows->emit(lanes);
   BodyEmitter body(b, context.host, lanes);
   if (reduce)
     emitReduction(context, reduce, body, innerWidths);

@@ -59,10 +59,6 @@ static Real powerOfTwo(Real type, Bits biasedExponent) {
   return type.like(biasedExponent << type.getFractionWidth());
 }
 
-static Real expNearZero(Real r) {
-  return multiplyAdd(multiplyAdd(evaluate(expFit, r), r, 1), r, 1);
-}
-
 static Real expm1NearZero(Real r) { return multiplyAdd(evaluate(expFit, r), r * r, r); }
 
 Real exp(Real x) {
@@ -71,7 +67,8 @@ Real exp(Real x) {
   // At both ends 2^n is not a normal number, but its halves are.
   Bits whole = n.shifted.getBits();
   Bits half = whole >> 1;
-  Real partly = expNearZero(subtractMultiple(x, n.integer, getLn2(x))) * powerOfTwo(x, half);
+  Real r = subtractMultiple(x, n.integer, getLn2(x));
+  Real partly = multiplyAdd(multiplyAdd(evaluate(expFit, r), r, 1), r, 1) * powerOfTwo(x, half);
   return partly * powerOfTwo(x, whole - half);
 }
 
@@ -95,14 +92,12 @@ Real tanh(Real x) {
   return copySign(growth / (growth + 2), x);
 }
 
+/// g grows so fast that only the first digits of its polynomial matter where erf(x) is near 1.
 Real erf(Real x) {
-  Real near = multiplyAdd(x, evaluate(erfNear, x * x), x);
-  Real size = abs(x);
-  Real exponent = evaluate(erfFar, atMost(size, x.isDouble() ? 6 : 4) - 1);
-  Rounded n(exponent, log2e, x.getExponentBias());
-  Real tail = expNearZero(subtractMultiple(exponent, n.integer, getLn2(x)));
-  Real far = multiplyAdd(-tail, powerOfTwo(x, n.shifted.getBits()), 1);
-  return select(size < 1, near, copySign(far, x));
+  double limit = x.isDouble() ? 6 : 4;
+  x = atLeast(atMost(x, limit), -limit);
+  Real g = multiplyAdd(x, evaluate(erfFit, x * x), x);
+  return g / sqrt(multiplyAdd(g, g, 1));
 }
 
 //===--- Logarithms: log(x) = n * log(2) + log(1 + f), where x = 2^n * (1 + f) -------------===//

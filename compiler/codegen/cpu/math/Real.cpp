@@ -72,6 +72,7 @@ Real operator-(RealOrNumber lhs, RealOrNumber rhs) { return apply<arith::SubFOp>
 Real operator*(RealOrNumber lhs, RealOrNumber rhs) { return apply<arith::MulFOp>(lhs, rhs); }
 Real operator/(RealOrNumber lhs, RealOrNumber rhs) { return apply<arith::DivFOp>(lhs, rhs); }
 Real abs(Real x) { return apply<math::AbsFOp>(x); }
+Real sqrt(Real x) { return apply<math::SqrtOp>(x); }
 Real floor(Real x) { return apply<math::FloorOp>(x); }
 Real copySign(Real magnitude, Real sign) { return apply<math::CopySignOp>(magnitude, sign); }
 

@@ -91,6 +91,7 @@ Mask notEqual(Real lhs, RealOrNumber rhs);
 Real select(Mask condition, RealOrNumber onTrue, RealOrNumber onFalse);
 
 Real abs(Real x);
+Real sqrt(Real x);
 Real floor(Real x);
 Real copySign(Real magnitude, Real sign);
 // These keep NaN.

@@ -63,6 +63,10 @@ def odd_fit(name: str, function: Callable[[Real], Real], end: float) -> Fit:
     return Fit(f"{name}Fit", f"({name}(x) - x) / x^3, in x^2", rest, weight, 0, end**2)
 
 
+def erf_slope(x: Real) -> Real:
+    return mp.erf(x) / mp.sqrt(1 - mp.erf(x) ** 2) / x
+
+
 def list_fits(erf_end: int) -> list[Fit]:
     return [
         Fit(
@@ -85,20 +89,12 @@ def list_fits(erf_end: int) -> list[Fit]:
             0.8**2,
         ),
         Fit(
-            "erfNear",
-            "erf(x) / x - 1, in x^2",
-            in_square(lambda x: mp.erf(x) / x - 1),
-            in_square(lambda x: x / mp.erf(x)),
+            "erfFit",
+            "g / x - 1, where erf(x) = g / sqrt(1 + g^2), in x^2",
+            in_square(lambda x: erf_slope(x) - 1),
+            in_square(lambda x: (1 - mp.erf(x) ** 2 + 8 * mp.erfc(erf_end)) / erf_slope(x)),
             0,
-            1,
-        ),
-        Fit(
-            "erfFar",
-            "log(erfc(x)), in x - 1",
-            lambda v: mp.log(mp.erfc(v + 1)),
-            lambda v: 2 * mp.erfc(v + 1) + mp.erfc(erf_end) * 100,
-            0,
-            erf_end - 1,
+            erf_end**2,
         ),
     ]
 
