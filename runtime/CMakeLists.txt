@@ -4,8 +4,10 @@ set(matrix_routines
   routines/matrices/Lu.cpp
   routines/matrices/MatrixFunctions.cpp
   routines/matrices/Qr.cpp
+  routines/matrices/Substitution.cpp
   routines/matrices/Svd.cpp
   routines/matrices/SymmetricEigen.cpp
+  routines/matrices/TridiagonalEigen.cpp
 )
 
 # The code that is linked into every compiled library. It uses nothing of LLVM or the compiler, and
@@ -112,6 +114,10 @@ get_target_property(eigen_folders Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
 set_source_files_properties(routines/SpecialFunctions.cpp ${matrix_routines} PROPERTIES
   COMPILE_OPTIONS "-isystem;${eigen_folders}"
   COMPILE_DEFINITIONS "EIGEN_NO_DEBUG;EIGEN_NO_IO;EIGEN_DONT_PARALLELIZE;EIGEN_MPL2_ONLY")
+
+# A square root is then one instruction, and no call.
+set_property(SOURCE routines/matrices/TridiagonalEigen.cpp APPEND PROPERTY
+  COMPILE_OPTIONS -fno-math-errno)
 
 add_subdirectory(gpu/routines)
 

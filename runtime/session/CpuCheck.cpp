@@ -111,6 +111,11 @@ bool isPresent(const Feature &feature) { return getauxval(feature.word) >> featu
 
 } // namespace
 
+bool cpuHas(std::string_view name) {
+  const Feature *feature = std::ranges::find(features, name, &Feature::name);
+  return feature != std::end(features) && isPresent(*feature);
+}
+
 void checkCpu(const Manifest &manifest) {
   std::string missing;
   for (const std::string &name : manifest.cpuFeatures) {

@@ -2,6 +2,7 @@
 // PartialPivLU, which TensorFlow uses; the class itself allocates at every use.
 #include "runtime/routines/matrices/MatrixView.h"
 #include "runtime/routines/matrices/Routines.h"
+#include "runtime/routines/matrices/Substitution.h"
 
 #include <Eigen/LU>
 
@@ -39,46 +40,90 @@ static void factorAll(Call &call, const IngotTensor &input, const IngotResult *r
   });
 }
 
-/// Turns the right-hand sides in `x` into the solutions. Returns whether there are any.
+namespace {
+
+/// Triangular systems, or general ones once they are factored.
 template <typename Float>
-static bool solveGeneral(const ConstMatrixView<Float> &matrix, MatrixView<Float> x,
-                         void *workspace) {
-  MatrixView<Float> factors(static_cast<Float *>(workspace), matrix.rows(), matrix.cols());
-  auto *exchanges = reinterpret_cast<int32_t *>(factors.data() + factors.size());
-  factors = matrix;
-  factor(factors, exchanges);
-  for (int64_t row = 0; row < x.rows(); ++row)
-    x.row(row).swap(x.row(exchanges[row]));
-  factors.template triangularView<Eigen::UnitLower>().solveInPlace(x);
-  factors.template triangularView<Eigen::Upper>().solveInPlace(x);
-  return factors.diagonal().cwiseAbs().minCoeff() > 0;
+struct Systems {
+  using Row = PanelRow<Float>;
+
+  int64_t countPanels() const { return (sides.columns + Row::columns - 1) / Row::columns; }
+
+  void solvePanel(int64_t index, int64_t number, Row *panel) const {
+    int64_t size = sides.rows;
+    int64_t first = number * Row::columns;
+    int64_t width = std::min(Row::columns, sides.columns - first);
+    for (int64_t row = 0; row < size; ++row) {
+      panel[row] = {};
+      std::copy_n(sides[index] + row * sides.columns + first, width, panel[row].elements);
+    }
+    if (exchanges) {
+      for (int64_t row = 0; row < size; ++row)
+        std::swap(panel[row], panel[exchanges[index * size + row]]);
+      substitute(matrices[index], size, Triangle::UnitLower, panel);
+    }
+    substitute(matrices[index], size, triangle, panel);
+    for (int64_t row = 0; row < size; ++row)
+      std::copy_n(panel[row].elements, width, solutions[index] + row * sides.columns + first);
+  }
+
+  Stack<const Float> matrices;
+  Stack<const Float> sides;
+  Stack<Float> solutions;
+  Triangle triangle;
+  /// Null for triangular systems.
+  const int32_t *exchanges = nullptr;
+};
+
+} // namespace
+
+/// Makes `systems` use factors, for which `storage` has room, as it has for their exchanges.
+template <typename Float>
+static void factorSystems(Call &call, const IngotSite &site, Systems<Float> &systems,
+                          Float *storage) {
+  Stack<const Float> matrices = systems.matrices;
+  Stack<Float> factors(storage, matrices.count, matrices.rows, matrices.rows);
+  auto *exchanges = reinterpret_cast<int32_t *>(factors[factors.count]);
+  std::atomic<bool> isSingular = false;
+  forEachMatrix(call, site, matrices, 0, [&](int64_t index, void *) {
+    view(factors, index) = view(matrices, index);
+    factor(view(factors, index), exchanges + index * factors.rows);
+    if (!(view(factors, index).diagonal().cwiseAbs().minCoeff() > 0))
+      isSingular = true;
+  });
+  if (isSingular)
+    throw Error(IngotInvalidArgument, {"the matrix is not invertible"});
+  systems.matrices.data = storage;
+  systems.exchanges = exchanges;
 }
 
 template <typename Float>
 static void solveAll(Call &call, const IngotTensor *inputs, const IngotResult &result) {
   static constexpr IngotSite site = {"linear system", ""};
+  constexpr int64_t mostTasks = 16;
+  constexpr int64_t factorsPerTask = 4096;
   Stack<const Float> matrices(inputs[0]);
   Stack<const Float> sides(inputs[1]);
   int64_t triangle = integerAt(inputs[2]);
-  auto solutions = reserveStack<Float>(call, result, sides.count, sides.rows, sides.columns);
-  if (sides.matrixSize() == 0)
+  Systems<Float> systems = {
+      matrices, sides, reserveStack<Float>(call, result, sides.count, sides.rows, sides.columns),
+      triangle > 0 ? Triangle::Lower : Triangle::Upper};
+  if (sides.count * sides.matrixSize() == 0)
     return;
 
-  int64_t workspaceBytes = triangle ? 0 : (matrices.matrixSize() + matrices.rows) * sizeof(Float);
-  std::atomic<bool> isSingular = false;
-  forEachMatrix(call, site, matrices, workspaceBytes, [&](int64_t index, void *workspace) {
-    ConstMatrixView<Float> matrix = view(matrices, index);
-    MatrixView<Float> x = view(solutions, index);
-    x = view(sides, index);
-    if (triangle > 0)
-      matrix.template triangularView<Eigen::Lower>().solveInPlace(x);
-    else if (triangle < 0)
-      matrix.template triangularView<Eigen::Upper>().solveInPlace(x);
-    else if (!solveGeneral(matrix, x, workspace))
-      isSingular = true;
+  // Each task has a panel, and behind those lie the factors.
+  int64_t each = systems.countPanels();
+  int64_t count = sides.count * each;
+  int64_t tasks = std::min({mostTasks, count, 1 + count * matrices.matrixSize() / factorsPerTask});
+  int64_t factorCount = triangle ? 0 : matrices.count * (matrices.matrixSize() + matrices.rows);
+  auto *panels = static_cast<PanelRow<Float> *>(call.reserveWorkspace(
+      tasks * sides.rows * sizeof(PanelRow<Float>) + factorCount * sizeof(Float)));
+  if (!triangle)
+    factorSystems(call, site, systems, reinterpret_cast<Float *>(panels + tasks * sides.rows));
+  call.launch(site, tasks, [&](int64_t task) {
+    for (int64_t next = count * task / tasks; next < count * (task + 1) / tasks; ++next)
+      systems.solvePanel(next / each, next % each, panels + task * sides.rows);
   });
-  if (isSingular)
-    throw Error(IngotInvalidArgument, {"the matrix is not invertible"});
 }
 
 IngotStatus ingot_routine_lu(IngotCall *handle, int32_t, const IngotTensor *inputs, int32_t,

@@ -1,7 +1,8 @@
 // Eigenvalues and eigenvectors. These are the steps of Eigen's SelfAdjointEigenSolver, which
-// TensorFlow uses, on the call's workspace; the class itself allocates at every use.
+// TensorFlow uses, on the call's workspace and with a faster iteration.
 #include "runtime/routines/matrices/Routines.h"
 #include "runtime/routines/matrices/Stack.h"
+#include "runtime/routines/matrices/TridiagonalEigen.h"
 
 #include <Eigen/Eigenvalues>
 
@@ -15,9 +16,9 @@ public:
   static int64_t workspaceSize(int64_t size) { return 2 * size * size + 4 * size; }
 
   Solver(int64_t size, bool wantsVectors, Float *workspace)
-      : size(size), wantsVectors(wantsVectors), matrix(workspace, size, size),
-        vectors(matrix.data() + matrix.size(), size, size),
-        values(vectors.data() + vectors.size(), size), subdiagonal(values.data() + size, size - 1),
+      : size(size), wantsVectors(wantsVectors), matrix(workspace + size * size, size, size),
+        vectors(workspace, size, size), values(matrix.data() + matrix.size(), size),
+        subdiagonal(values.data() + size, size - 1),
         coefficients(subdiagonal.data() + size, size - 1), spareRow(coefficients.data() + size) {}
 
   /// Returns whether the iteration converged.
@@ -27,20 +28,14 @@ public:
       std::fill_n(output + 1, wantsVectors, 1);
       return true;
     }
-    matrix = ConstMatrix(input, size, size).transpose().template triangularView<Eigen::Lower>();
-    // With elements of at most 1, no square overflows.
-    Float largest = matrix.cwiseAbs().maxCoeff();
-    Float scale = largest == 0 ? 1 : largest;
-    matrix.template triangularView<Eigen::Lower>() /= scale;
-
-    tridiagonalize();
-    constexpr int stepsPerValue = 30;
-    Eigen::ComputationInfo outcome = Eigen::internal::computeFromTridiagonal_impl(
-        values, subdiagonal, stepsPerValue, wantsVectors, vectors);
+    Float scale = isTridiagonal(input) ? takeDiagonals(input) : tridiagonalize(input);
+    bool hasConverged = TridiagonalEigen<Float>{size, values.data(), subdiagonal.data(),
+                                                wantsVectors ? vectors.data() : nullptr}
+                            .run();
     Vector(output, size) = values * scale;
     if (wantsVectors)
       Matrix(output + size, size, size) = vectors.transpose();
-    return outcome == Eigen::Success;
+    return hasConverged;
   }
 
 private:
@@ -49,13 +44,42 @@ private:
   using ConstMatrix = Eigen::Map<const Eigen::MatrixX<Float>>;
   using Vector = Eigen::Map<Eigen::VectorX<Float>>;
 
-  void tridiagonalize() {
+  bool isTridiagonal(const Float *input) const {
+    for (int64_t row = 2; row < size; ++row)
+      if (std::count(input + row * size, input + row * size + row - 1, 0) != row - 1)
+        return false;
+    return true;
+  }
+
+  // These two fill in the tridiagonal matrix and its basis, and return what they have divided it
+  // by. With elements of at most 1, no square overflows.
+
+  Float takeDiagonals(const Float *input) {
+    values = ConstMatrix(input, size, size).diagonal();
+    subdiagonal = ConstMatrix(input, size, size).template diagonal<1>();
+    Float largest = std::max(values.cwiseAbs().maxCoeff(), subdiagonal.cwiseAbs().maxCoeff());
+    Float scale = largest == 0 ? 1 : largest;
+    values /= scale;
+    subdiagonal /= scale;
+    if (wantsVectors)
+      vectors.setIdentity();
+    return scale;
+  }
+
+  Float tridiagonalize(const Float *input) {
+    matrix = ConstMatrix(input, size, size).transpose().template triangularView<Eigen::Lower>();
+    Float scale = matrix.cwiseAbs().maxCoeff();
+    matrix.template triangularView<Eigen::Lower>() /= scale;
     Eigen::internal::tridiagonalization_inplace(matrix, coefficients);
     values = matrix.diagonal();
     subdiagonal = matrix.template diagonal<-1>();
-    if (!wantsVectors)
-      return;
-    // The reflections are left below the subdiagonal.
+    if (wantsVectors)
+      applyReflections();
+    return scale;
+  }
+
+  /// They are left below the subdiagonal.
+  void applyReflections() {
     vectors.setIdentity();
     for (int64_t corner = 1; corner < size; ++corner) {
       int64_t column = size - 1 - corner;
