@@ -1,6 +1,7 @@
 #include "compiler/library/state/Updates.h"
 
 #include "dialects/ingot/ControlFlow.h"
+#include "dialects/ingot/Hints.h"
 
 using namespace mlir;
 
@@ -37,12 +38,38 @@ void addResourceUpdate(OpTable &table, const Twine &signature, const Twine &attr
   table.add(signature, attributes, [update](OpContext &op) { apply(op, update); });
 }
 
+Tensor replaceDistinctRows(Tensor whole, Tensor indices, Tensor rows) {
+  Tensor result = scatter(Combiner::Replace, whole, indices, rows, 0);
+  if (auto op = result.getValue().getDefiningOp<ScatterOp>())
+    op->setDiscardableAttr(distinctIndicesAttrName, whole.getBuilder().getUnitAttr());
+  return result;
+}
+
+/// Whether `indices` come from `Unique`, as TensorFlow's optimizers make sure.
+static bool areDistinct(Value indices) {
+  while (isa_and_present<ReshapeOp, WatchOp, StopGradientOp>(indices.getDefiningOp()))
+    indices = indices.getDefiningOp()->getOperand(0);
+  auto call = indices.getDefiningOp<ExternOp>();
+  return call && call.getRoutine() == "unique" && indices == call.getOutputs().front();
+}
+
+static void updateDistinctRows(MutableArrayRef<Tensor> wholes, Tensor indices, Tensor updates,
+                               RowStep step) {
+  SmallVector<Tensor> rows =
+      llvm::map_to_vector(wholes, [&](Tensor whole) { return gather(whole, indices, 0); });
+  step(rows, updates);
+  for (auto [whole, changed] : llvm::zip_equal(wholes, rows))
+    whole = replaceDistinctRows(whole, indices, changed);
+}
+
 /// The steps are taken in turns, each with at most one update for each row, on a copy of the rows
 /// that change. The first turn has all of them, and is mostly the only one.
 void updateRowsInTurn(MutableArrayRef<Tensor> wholes, Tensor indices, Tensor updates,
                       RowStep step) {
   if (indices.getSize() == 0 || wholes.front().getSize() == 0)
     return;
+  if (areDistinct(indices.getValue()))
+    return updateDistinctRows(wholes, indices, updates, step);
   TensorBuilder &b = indices.getBuilder();
   Type numbers = RankedTensorType::get({ShapedType::kDynamic}, b.getI64Type());
   SmallVector<Tensor> unique =
@@ -74,7 +101,7 @@ void updateRowsInTurn(MutableArrayRef<Tensor> wholes, Tensor indices, Tensor upd
   };
   WhileOp loop = createFor(b, bounds.getDim(0) - 2, getValues(rows), {}, takeLaterTurn);
   for (auto [whole, changed] : llvm::zip_equal(wholes, loop.getFinals()))
-    whole = scatter(Combiner::Replace, whole, distinct, b.wrap(changed), 0);
+    whole = replaceDistinctRows(whole, distinct, b.wrap(changed));
 }
 
 } // namespace ingot

@@ -18,6 +18,9 @@ void addReferenceUpdate(OpTable &table, const llvm::Twine &signature, const llvm
 void addResourceUpdate(OpTable &table, const llvm::Twine &signature, const llvm::Twine &attributes,
                        const Update &update);
 
+/// `whole` with other rows at `indices`, which are checked and all different.
+Tensor replaceDistinctRows(Tensor whole, Tensor indices, Tensor rows);
+
 /// Changes `rows`, which has the same rows of several tensors, by the `updates` for those rows.
 using RowStep = llvm::function_ref<void(llvm::MutableArrayRef<Tensor> rows, Tensor updates)>;
 

@@ -1,6 +1,7 @@
 #include "compiler/library/training/TrainingStep.h"
 
 #include "compiler/library/Types.h"
+#include "compiler/library/state/Updates.h"
 #include "compiler/library/support/Formulas.h"
 #include "dialects/ingot/Hints.h"
 
@@ -112,7 +113,8 @@ void TrainingStep::update(Target &target, const VariableGradient &gradient) {
   });
   optimizer->update(rows, inputs);
   for (auto [whole, changed] : llvm::zip_equal(target.state, rows))
-    whole = scatter(isLinear ? Combiner::Add : Combiner::Replace, whole, gradient.rows, changed, 0);
+    whole = isLinear ? scatter(Combiner::Add, whole, gradient.rows, changed, 0)
+                     : replaceDistinctRows(whole, gradient.rows, changed);
 }
 
 void TrainingStep::apply(MutableArrayRef<VariableGradient> gradients) {
