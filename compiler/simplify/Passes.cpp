@@ -25,6 +25,7 @@ static void addListPasses(OpPassManager &manager) {
 
 static void addProductPasses(OpPassManager &manager) {
   manager.addPass(createMoveProducts());
+  manager.addPass(createBypassRegions());
   addCleanup(manager);
 }
 

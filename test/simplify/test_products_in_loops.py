@@ -1,4 +1,4 @@
-"""Tapes become rows, and products leave their loops, without changing a recurrent layer's results."""
+"""Tapes become rows, and products leave their loops, with no change in the results."""
 
 import numpy as np
 import pytest
@@ -102,7 +102,8 @@ def evaluate(x, start, w, u, bias, v):
     ],
 )
 def test_a_recurrent_layer_and_its_gradients(dtype, declared, actual):
-    graph = [placeholder(name, shape, dtype) for name, shape in zip(FEEDS, get_shapes(*declared))]
+    shapes = zip(FEEDS, get_shapes(*declared), strict=True)
+    graph = [placeholder(name, shape, dtype) for name, shape in shapes]
     entries = {}
     for name in LAYERS:
         loss = op("Add", op("Sum", f"{name}_run:0"), op("Sum", op("Square", f"{name}_run:1")))

@@ -200,6 +200,49 @@ static void replaceCounters(WhileOp loop) {
       replaceCounter(loop, counter, count);
 }
 
+//===--- Tensors ---------------------------------------------------------------------------===//
+
+/// A size that has turned out to be constant, such as a count, becomes part of the carried type.
+static void makeStatic(WhileOp loop, size_t number) {
+  Value carried = loop.getCarried()[number];
+  auto type = cast<RankedTensorType>(carried.getType());
+  if (type.hasStaticShape() || !loop.getVaryingAxes(number).empty())
+    return;
+  TensorBuilder b = buildBefore(loop);
+  Shape shape = b.getShape(carried);
+  if (!llvm::all_of(shape, isSmall) || countKnownElements(shape) > maxSmall)
+    return;
+  Type known = type.clone(getStatics(shape));
+  auto makeKnown = [&](OpOperand &use) {
+    use.set(buildBefore(use.getOwner()).createPlaced<ReshapeOp>(known, use.get(), ValueRange()));
+  };
+  makeKnown(loop.getInitialMutable()[number]);
+  makeKnown(loop.getNext().getValuesMutable()[number]);
+  for (Value value : {carried, Value(loop.getFinals()[number])}) {
+    value.setType(known);
+    b.forgetValues();
+    b.setInsertionPointAfterValue(value);
+    Value asBefore = castTo(b, value, type);
+    value.replaceAllUsesExcept(asBefore, asBefore.getDefiningOp());
+  }
+}
+
+/// If each row is read before its one change, and nothing else sees the changes, the rows can be
+/// read where they come from. The gradient of a stack is such a loop.
+static void readUnchangedRows(const Rounds &rounds, size_t number) {
+  WhileOp loop = rounds.loop;
+  Value carried = loop.getCarried()[number];
+  auto update = loop.getNext().getValues()[number].getDefiningOp<UpdateSliceOp>();
+  if (!update || update.getBase() != carried || !loop.getFinals()[number].use_empty() ||
+      !rounds.findRow(update))
+    return;
+  auto isSameRow = [&](OpOperand &use) {
+    auto read = dyn_cast<SliceOp>(use.getOwner());
+    return read && read.getStartDims() == update.getStartDims() && rounds.findRow(read);
+  };
+  carried.replaceUsesWithIf(loop.getInitial()[number], isSameRow);
+}
+
 //===--- Lists -----------------------------------------------------------------------------===//
 
 namespace {
@@ -226,16 +269,16 @@ Dim LengthFinder::findLength(TensorBuilder &b, Value list) const {
 
 /// sum(list, set(missing slots, i, x)) => add(list, i, x), if the two lists have one length. That
 /// is the gradient of a read, which then costs a constant.
-static Operation *addToOneSlot(ListSumOp sum, const Dim &length) {
+static LogicalResult addToOneSlot(ListSumOp sum, const Dim &length) {
   auto set = sum.getRhs().getDefiningOp<ListSetOp>();
   auto blank = set ? set.getList().getDefiningOp<ListResizeOp>() : nullptr;
   if (!blank || !blank.getList().getDefiningOp<EmptyListOp>() || Dim(blank.getLength()) != length)
-    return sum;
+    return failure();
   TensorBuilder b = buildBefore(sum);
   Value added = addToSlot(b, sum.getLhs(), Dim(set.getSlot()), set.getElement());
   sum.replaceAllUsesWith(added);
   sum.erase();
-  return added.getDefiningOp();
+  return success();
 }
 
 static bool isPop(Operation *op) {
@@ -244,6 +287,23 @@ static bool isPop(Operation *op) {
            return isa<ListLengthOp>(user) &&
                   Dim(resized.getLength()) == Dim(user->getResult(0)) - 1;
          });
+}
+
+/// The slots that `change` adds in each round to a list that starts with `length`. It may replace
+/// the op.
+static std::optional<int64_t> findGrowth(WhileOp loop, Operation *change, const Dim &length) {
+  if (isa<ListAppendOp>(change))
+    return 1;
+  if (isPop(change))
+    return -1;
+  bool keepsLength = isa<ListSetOp>(change);
+  if (auto sum = dyn_cast<ListSumOp>(change)) {
+    keepsLength = succeeded(addToOneSlot(sum, length));
+  } else if (auto add = dyn_cast<ListAddOp>(change)) {
+    std::optional<Rounds> rounds = Rounds::find(loop);
+    keepsLength = rounds && rounds->isCount(length) && rounds->visitsAll(Dim(add.getSlot()));
+  }
+  return keepsLength ? std::optional<int64_t>(0) : std::nullopt;
 }
 
 static void replaceLengths(Value list, const Dim &length) {
@@ -266,19 +326,14 @@ void LengthFinder::visit(WhileOp loop, size_t number) {
   TensorBuilder b = buildBefore(loop);
   Value initial = loop.getInitial()[number];
   Dim start = findLength(b, initial);
-  if (auto sum = dyn_cast<ListSumOp>(change))
-    change = addToOneSlot(sum, start);
-  // Only a cotangent, whose length nothing sees, is added to past its end.
-  bool pops = isPop(change);
-  if (!pops && isa<ListSumOp, ListResizeOp>(change))
+  std::optional<int64_t> step = findGrowth(loop, change, start);
+  if (!step)
     return;
-
-  int64_t step = pops ? -1 : isa<ListAppendOp>(change);
-  replaceLengths(carried, start + Dim(loop.getRound()) * step);
+  replaceLengths(carried, start + Dim(loop.getRound()) * *step);
   Value outcome = loop.getFinals()[number];
-  Dim end = start + Dim(loop.getRounds()) * step;
+  Dim end = start + Dim(loop.getRounds()) * *step;
   replaceLengths(outcome, end);
-  if (!pops) {
+  if (*step >= 0) {
     lengths[outcome] = end;
     return;
   }
@@ -296,10 +351,17 @@ struct CountRoundsPass : impl::CountRoundsBase<CountRoundsPass> {
     getOperation().walk([&](WhileOp loop) {
       hoistScalarWork(loop);
       replaceCounters(loop);
-      for (auto [number, carried] : llvm::enumerate(loop.getCarried()))
+      std::optional<Rounds> rounds = Rounds::find(loop);
+      for (auto [number, carried] : llvm::enumerate(loop.getCarried())) {
         if (isa<ListType>(carried.getType()))
           finder.visit(loop, number);
-      if (std::optional<Rounds> rounds = Rounds::find(loop))
+        if (!isa<RankedTensorType>(carried.getType()))
+          continue;
+        if (rounds)
+          readUnchangedRows(*rounds, number);
+        makeStatic(loop, number);
+      }
+      if (rounds)
         counts.emplace_back(loop.getRounds(), buildBefore(loop).materialize(rounds->getCount()));
     });
     // Only now, since the lengths that were found refer to the loops' results.

@@ -22,9 +22,11 @@ static void joinInRow(const Rounds &rounds, UpdateSliceOp update) {
   TensorBuilder b = buildBefore(joined);
   Shape shape = b.getShape(joined);
   std::optional<Row> row = rounds.findRow(update);
-  if (!row || row->sizes != withRows(1, shape))
+  if (!row || row->axis != 0 || row->sizes != withRows(1, shape))
     return;
 
+  // As a single value, the row stays apart from the parts' offsets in all that is computed from it.
+  row->starts.front() = b.max(row->starts.front(), 0);
   Tensor written = b.wrap(whole);
   Shape starts = row->starts;
   for (Value input : joined.getInputs()) {

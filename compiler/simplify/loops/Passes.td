@@ -14,7 +14,7 @@ def CountRounds : LoopPass<"ingot-count-rounds"> {
   let summary = "Puts counters and the lengths of lists in terms of the number of the round";
   let description = [{
     A loop that only compares counters with fixed bounds, as TensorFlow's do, becomes counted. A
-    list that is popped in each round is read where it lies.
+    list that is popped in each round is read where it lies, and so are rows that are read once.
   }];
 }
 

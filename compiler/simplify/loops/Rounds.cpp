@@ -37,6 +37,14 @@ std::optional<Shape> findFixedShape(TensorBuilder &b, Value tensor, WhileOp loop
   return areOutside(shape, loop) ? std::optional(shape) : std::nullopt;
 }
 
+uint64_t countKnownElements(ArrayRef<Dim> shape) {
+  uint64_t elements = 1;
+  for (const Dim &size : shape)
+    elements =
+        llvm::SaturatingMultiply<uint64_t>(elements, std::max<int64_t>(size.getConstantOr(1), 1));
+  return elements;
+}
+
 Shape withRows(const Dim &rows, ArrayRef<Dim> shape) {
   Shape whole{rows};
   llvm::append_range(whole, shape);
@@ -112,11 +120,7 @@ std::optional<Row> Rounds::findRow(UpdateSliceOp op) const {
 }
 
 bool Rounds::canStack(ArrayRef<Dim> shape) const {
-  uint64_t elements = 1;
-  for (const Dim &size : withRows(count, shape))
-    elements =
-        llvm::SaturatingMultiply<uint64_t>(elements, std::max<int64_t>(size.getConstantOr(1), 1));
-  if (elements > maxStackedElements)
+  if (countKnownElements(withRows(count, shape)) > maxStackedElements)
     return false;
   // A check in the loop may be what refuses a negative size.
   auto isSafe = [](const Dim &size) { return size.isNonNegative(); };

@@ -13,6 +13,9 @@ bool isOutside(mlir::Value value, WhileOp loop);
 /// The shape of a tensor in `loop`, if it is the same in all rounds. `b` stands outside the loop.
 std::optional<Shape> findFixedShape(TensorBuilder &b, mlir::Value tensor, WhileOp loop);
 
+/// The product of the sizes that are constant and positive. It saturates.
+uint64_t countKnownElements(llvm::ArrayRef<Dim> shape);
+
 Shape withRows(const Dim &rows, llvm::ArrayRef<Dim> shape);
 
 /// A builder just before `op`, with its source place and device.

@@ -24,6 +24,17 @@ static bool isQuery(Operation *op) {
   return get ? !get.getOrZeros() : isa<ListDimOp, ListLengthOp>(op);
 }
 
+/// Whether `op` is a query, or a read of a cotangent that surely finds an element of `shape` there.
+static bool isAnswerable(Operation *op, const Rounds &rounds, ArrayRef<Dim> shape) {
+  auto get = dyn_cast<ListGetOp>(op);
+  auto loop = dyn_cast<WhileOp>(op->getParentOp());
+  if (isQuery(op) || !get || !loop)
+    return isQuery(op);
+  std::optional<Rounds> readers = Rounds::find(loop);
+  return readers && rounds.isCount(readers->getCount()) && readers->visitsAll(Dim(get.getSlot())) &&
+         ArrayRef(buildBefore(op).getShape(get)) == shape;
+}
+
 /// Answers each query of `list`, which has `length` elements, with the help of `getElement`.
 static void answerQueries(Value list, const Dim &length,
                           function_ref<Tensor(TensorBuilder &, Value slot)> getElement) {
@@ -73,7 +84,8 @@ static LogicalResult repeatElements(WhileOp loop, size_t number) {
   Value element = findTapedValue(loop, number);
   llvm::SetVector<Operation *> recipe;
   size_t budget = maxRepeatedOps;
-  if (!element || failed(collectRecipe(element, loop, recipe, budget)))
+  if (!element || !llvm::all_of(loop.getFinals()[number].getUsers(), isQuery) ||
+      failed(collectRecipe(element, loop, recipe, budget)))
     return failure();
   answerQueries(loop.getFinals()[number], Dim(loop.getRounds()), [&](TensorBuilder &b, Value slot) {
     IRMapping mapping;
@@ -105,8 +117,10 @@ static std::optional<Dim> findFilledSlot(Rounds &rounds, size_t number) {
     return std::nullopt;
   if (findTapedValue(loop, number))
     return Dim(loop.getRound());
+  Value initial = loop.getInitial()[number];
+  bool grows = isa<ListAddOp>(change) && initial.getDefiningOp<EmptyListOp>();
   if (!isa<ListSetOp, ListAddOp>(change) || change->getOperand(0) != carried ||
-      !isBlank(loop.getInitial()[number], rounds))
+      !(grows || isBlank(initial, rounds)))
     return std::nullopt;
   Dim slot(change->getOperand(1));
   return rounds.visitsAll(slot) ? std::optional(slot) : std::nullopt;
@@ -121,14 +135,15 @@ static void stackElements(Rounds &rounds, size_t number) {
   Value element = change->getOperands().back();
   TensorBuilder before = buildBefore(loop);
   std::optional<Shape> shape = findFixedShape(before, element, loop);
-  if (!shape || !rounds.canStack(*shape))
+  Value outcome = loop.getFinals()[number];
+  auto fits = [&](Operation *user) { return isAnswerable(user, rounds, *shape); };
+  if (!shape || !rounds.canStack(*shape) || !llvm::all_of(outcome.getUsers(), fits))
     return;
 
   before.attributeTo(change);
   Tensor blank = before.createSized<UndefinedOp>(withRows(rounds.getCount(), *shape),
                                                  getElementTypeOrSelf(element));
   Value carried = loop.getCarried()[number];
-  Value outcome = loop.getFinals()[number];
   loop.getInitialMutable()[number].set(blank.getValue());
   carried.setType(blank.getType());
   outcome.setType(blank.getType());
@@ -150,8 +165,7 @@ struct StackTapesPass : impl::StackTapesBase<StackTapesPass> {
       std::optional<Rounds> rounds = Rounds::find(loop);
       for (auto [number, outcome] : llvm::enumerate(loop.getFinals())) {
         auto list = dyn_cast<ListType>(outcome.getType());
-        if (!list || isa<ListType>(list.getElementType()) ||
-            !llvm::all_of(outcome.getUsers(), isQuery))
+        if (!list || isa<ListType>(list.getElementType()))
           continue;
         if (failed(repeatElements(loop, number)) && rounds)
           stackElements(*rounds, number);

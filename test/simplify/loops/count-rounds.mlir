@@ -71,3 +71,18 @@ func.func @a_sum_with_one_slot_adds_to_that_slot(%n: index, %slot: index, %x: te
   }
   return %end : !ingot.list<tensor<f32>>
 }
+
+// CHECK-LABEL: @adding_to_a_slot_may_lengthen_a_list
+//       CHECK:   %[[LENGTH:.+]] = ingot.list_length
+//       CHECK:   return %[[LENGTH]]
+func.func @adding_to_a_slot_may_lengthen_a_list(%n: index, %x: tensor<f32>, %go: i1) -> index {
+  %empty = ingot.empty_list : !ingot.list<tensor<f32>>
+  %rounds, %end = ingot.while %go (%empty) varying [[]] : !ingot.list<tensor<f32>> {
+  ^bb0(%round: index, %list: !ingot.list<tensor<f32>>):
+    %sum = ingot.list_add %list at %round, %x : !ingot.list<tensor<f32>>
+    %again = arith.cmpi slt, %round, %n : index
+    ingot.next %again, %sum : !ingot.list<tensor<f32>>
+  }
+  %length = ingot.list_length %end : !ingot.list<tensor<f32>>
+  return %length : index
+}
