@@ -31,15 +31,7 @@ func.func @a_search_is_not(%x: tensor<1000000xf32>) -> tensor<i32> {
 
 // CHECK-LABEL: @many_rows_stay_whole
 //       CHECK:   plan.reduce add [1000] :
-func.func @many_rows_stay_whole(%in: !plan.buffer, %out: !plan.buffer) {
-  plan.kernel [256] {
-    %sum = plan.reduce add [1000] : f32 {
-      %from = plan.index [0, 1000, 1]
-      %x = plan.load %in[%from] : f32
-      plan.yield %x : f32
-    }
-    %at = plan.index [0, 1]
-    plan.store %sum, %out[%at] : f32
-  }
-  return
+func.func @many_rows_stay_whole(%x: tensor<256x1000xf32>) -> tensor<256xf32> {
+  %0 = ingot.reduce add %x axes [1] : tensor<256x1000xf32> -> tensor<256xf32>
+  return %0 : tensor<256xf32>
 }

@@ -96,8 +96,11 @@ Real tanh(Real x) {
 Real erf(Real x) {
   double limit = x.isDouble() ? 6 : 4;
   x = atLeast(atMost(x, limit), -limit);
-  Real g = multiplyAdd(x, evaluate(erfFit, x * x), x);
-  return g / sqrt(multiplyAdd(g, g, 1));
+  // The scale keeps the product from underflowing while x does not.
+  constexpr double scale = 16;
+  Real scaled = x * scale;
+  Real g = multiplyAdd(scaled, evaluate(erfFit, x * x), scaled);
+  return g / sqrt(multiplyAdd(g, g, scale * scale));
 }
 
 //===--- Logarithms: log(x) = n * log(2) + log(1 + f), where x = 2^n * (1 + f) -------------===//
