@@ -239,19 +239,26 @@ void PooledFilterEmitter::emitEpilogue(const Task &task) {
   auto stretches = b.cover(task.firstSlice * tiling.sliceInputs,
                            b.min(task.endSlice * tiling.sliceInputs, inputs), inputs, tiling.lanes);
   Shape point(ArrayRef(task.point).take_front(product.input + 1));
-  b.loop(task.firstOutput, task.endOutput, 1, [&](const Dim &output) {
+  auto finishVector = [&](const Dim &output, ArrayRef<Dim> tap, const Dim &input, int64_t lanes) {
     point[product.output] = output;
+    llvm::copy(tap, point.begin() + product.taps);
+    point.back() = input;
+    Dim slice = b.floorDiv(input, tiling.sliceInputs);
+    Dim position = locateSums(slice - task.firstSlice, output - task.firstOutput) +
+                   tiling.tapSums.at(tap) + input - getFirstInput(slice);
+    BodyEmitter body(b, context.host, {point, product.input, lanes});
+    body.define(reduce.getResult(0), b.load(sums, type, position, lanes));
+    body.emitBlock(kernel.getBlock());
+  };
+
+  // Outputs are the outermost axis of a part's results, and the innermost of the filter.
+  Dim together = reduce.getTotal() ? Dim(1) : task.endOutput - task.firstOutput;
+  b.loop(task.firstOutput, task.endOutput, together, [&](const Dim &first) {
     b.loop(0, ingot::product(taps), 1, [&](const Dim &number) {
       Shape tap = b.delinearize(number, taps);
-      llvm::copy(tap, point.begin() + product.taps);
       b.forEachVector(stretches, [&](const Dim &input, int64_t lanes) {
-        point.back() = input;
-        Dim slice = b.floorDiv(input, tiling.sliceInputs);
-        Dim position = locateSums(slice - task.firstSlice, output - task.firstOutput) +
-                       tiling.tapSums.at(tap) + input - getFirstInput(slice);
-        BodyEmitter body(b, context.host, {point, product.input, lanes});
-        body.define(reduce.getResult(0), b.load(sums, type, position, lanes));
-        body.emitBlock(kernel.getBlock());
+        b.loop(first, first + together, 1,
+               [&](const Dim &output) { finishVector(output, tap, input, lanes); });
       });
     });
   });

@@ -12,6 +12,9 @@ namespace ingot {
 
 /// A tile's part of the filter stays in the first-level cache while this many lists meet it.
 constexpr int64_t listsPerBlock = 512;
+/// Tasks have fewer lists than a block if that makes enough of them, until packing would show.
+constexpr int64_t wantedTasks = 8;
+constexpr int64_t minListsPerTask = 128;
 
 namespace {
 
@@ -86,7 +89,9 @@ int64_t PooledImageEmitter::layOutScratch(Value scratch) {
 void PooledImageEmitter::emit() {
   const Dim &images = product.extents[product.image];
   int64_t windows = ingot::product(product.getSpatial(product.windows)).getConstantTerm();
-  int64_t taskImages = std::max<int64_t>(blockWindows / windows, 1);
+  auto imagesFor = [&](int64_t lists) { return std::max<int64_t>(lists / places / windows, 1); };
+  Dim taskImages = b.min(b.max(b.ceilDiv(images, wantedTasks), imagesFor(minListsPerTask)),
+                         imagesFor(listsPerBlock));
   context.emitTasks(
       b.ceilDiv(images, taskImages), layOutScratch({}), [&](const Dim &task, Value scratch) {
         layOutScratch(scratch);

@@ -4,6 +4,7 @@
 #include "compiler/codegen/cpu/ScratchLayout.h"
 #include "compiler/codegen/cpu/SparseFactors.h"
 #include "compiler/codegen/cpu/SparseTerms.h"
+#include "compiler/codegen/cpu/Tiling.h"
 
 #include <numeric>
 
@@ -13,7 +14,10 @@ namespace ingot {
 
 /// A word's rows of a panel stay in the first-level cache while they meet a task's rows.
 constexpr int64_t maxPanelBytes = 24 << 10;
-constexpr int64_t taskRows = 128;
+/// Results that must be turned wait in the cache together with what their epilogue will read.
+constexpr int64_t plainTaskRows = 256;
+constexpr int64_t turnedTaskRows = 128;
+constexpr int64_t rowsAhead = 3;
 constexpr int64_t wantedTasks = 32;
 /// With fewer rows, packing the panels would take most of the time.
 constexpr int64_t minRows = 24;
@@ -29,7 +33,7 @@ SparseProduct::SparseProduct(const KernelContext &context, plan::KernelOp kernel
       rowCount(kernel.getExtentDims()[rowLoop]), columnCount(kernel.getExtentDims()[columnLoop]),
       depth(reduce.getExtentDims().front()),
       lanes(context.unit.bytes / plan::getElementBytes(type)),
-      streams(findEpilogueStreams(kernel)) {
+      taskRows(isTurned() ? turnedTaskRows : plainTaskRows), streams(findEpilogueStreams(kernel)) {
   choosePanel();
   if (sparse.index.strides.back() != 1)
     keptWords =
@@ -188,6 +192,9 @@ void SparseProduct::emitWord(const Block &block, const Factors &own) {
   // Each row's word is made a round ahead, so that its terms need not wait for it.
   b.loop(0, rows, 1, findTerms(0), [&](const Dim &row, ValueRange bits) {
     Value next = findTerms(b.min(row + 1, rows - 1));
+    for (int64_t step = 0; step < termsPerWord;
+         step += cacheLineBytes / plan::getElementBytes(type))
+      b.prefetch(own.first, type, (row + rowsAhead) * own.rowStride + step);
     prefetchNextPanel(block, row);
     prefetchEpilogue(block, row);
     Value rowFactors = b.pin(b.getAddress(own.first, type, row * own.rowStride));

@@ -57,7 +57,7 @@ private:
   const plan::Contraction::Factor &sparse, &dense;
   mlir::Type type;
   Dim rowCount, columnCount, depth;
-  int64_t lanes, panelVectors = 1;
+  int64_t lanes, taskRows, panelVectors = 1;
   /// If the depth has no more words than this, a task copies its factors only once.
   int64_t keptWords = 1;
   std::vector<Stream> streams;
