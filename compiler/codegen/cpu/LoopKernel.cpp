@@ -8,7 +8,9 @@ using namespace mlir;
 namespace ingot {
 
 /// In instructions on single elements. A task should take some microseconds.
-constexpr int64_t workPerTask = int64_t{1} << 17;
+constexpr int64_t usualWorkPerTask = int64_t{1} << 17;
+/// A fill takes far longer in memory that another core holds, so even a small one is shared.
+constexpr int64_t minFillPerTask = int64_t{1} << 14;
 /// In a loop, the host does this much by itself, since a launch would take as long.
 constexpr int64_t inlineWork = 256;
 /// What it costs to bring one lane into place, and to merge the lanes of a reduction.
@@ -39,6 +41,7 @@ private:
   Shape extents;
   /// Of the kernel's innermost loop, and of the reduction's. At least one is {1}.
   SmallVector<int64_t, 2> outerWidths{1}, innerWidths{1};
+  int64_t workPerTask = usualWorkPerTask;
 };
 
 LoopKernelEmitter::LoopKernelEmitter(const KernelContext &context, plan::KernelOp kernel)
@@ -99,8 +102,11 @@ Dim LoopKernelEmitter::getWorkPerPoint() {
 }
 
 void LoopKernelEmitter::emit() {
-  // Tasks share the innermost parallel loop that holds more work than one should have.
   Dim work = getWorkPerPoint();
+  if (!reduce && kernel.getBlock().getOps<plan::LoadOp>().empty())
+    workPerTask = std::clamp((work * product(extents)).getConstantOr(INT64_MAX) / 4 * 3, minFillPerTask,
+                             usualWorkPerTask);
+  // Tasks share the innermost parallel loop that holds more work than one should have.
   for (size_t loop = extents.size(); loop-- > 0;) {
     Dim workInLoop = work * extents[loop];
     if (loop < plan::countParallelLoops(kernel) &&
@@ -119,7 +125,11 @@ void LoopKernelEmitter::emitSharedLoop(size_t shared, const Dim &workPerRound) {
   const Dim &extent = extents[shared];
   int64_t granule = shared + 1 == extents.size() ? outerWidths.front() : 1;
   Dim roundsPerTask = b.max(b.floorDiv(workPerTask, workPerRound), 1);
-  Dim evenRounds = b.ceilDiv(extent, b.ceilDiv(extent, roundsPerTask));
+  Dim parts = b.ceilDiv(extent, roundsPerTask);
+  // Two threads take as long for three tasks as for four smaller ones.
+  if (shared == 0)
+    parts = b.select(b.less(1, parts), b.ceilDiv(parts, 2) * 2, parts);
+  Dim evenRounds = b.ceilDiv(extent, parts);
   Dim chunk = b.ceilDiv(evenRounds, granule) * granule;
 
   Shape grid(ArrayRef(extents).take_front(shared));
