@@ -10,7 +10,7 @@ from . import comparisons, costs, forms, loops, matmul, ops, threads
 from .environments import PACKAGES
 from .peers import FLAGS, PEERS, parse_rival
 from .race import BenchmarkError
-from .tables import Table, write_to_page
+from .tables import PAGE, Table, place_table
 from .workloads import MAIN, VARIATIONS, WORKLOADS
 
 MAIN_NAMES = [workload.name for workload in MAIN]
@@ -121,7 +121,7 @@ def main() -> None:
     except BenchmarkError as error:
         sys.exit(f"benchmark: error: {error}")
     if options.write:
-        write_to_page(options.name, table)
+        PAGE.write_text(place_table(PAGE.read_text(), options.name, table))
 
 
 main()

@@ -1,6 +1,5 @@
 """Markdown tables, printed a row at a time, and their places in docs/performance.md."""
 
-import re
 from collections.abc import Iterable
 
 from harness.compiler import REPOSITORY
@@ -24,13 +23,13 @@ class Table:
         self.lines = head + [body[row] for row in rows]
 
 
-def write_to_page(name: str, table: Table) -> None:
+def place_table(page: str, name: str, table: Table) -> str:
     """Replaces what is between the lines <!-- NAME --> and <!-- end -->."""
-    place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    text, count = place.subn(lambda _: "\n" + "\n".join(table.lines) + "\n\n", PAGE.read_text())
-    if count != 1:
-        raise ValueError(f"{PAGE} has no place for the table '{name}'")
-    PAGE.write_text(text)
+    before, start, rest = page.partition(f"<!-- {name} -->\n")
+    _, end, after = rest.partition("<!-- end -->\n")
+    if not end:
+        raise ValueError(f"the page has no place for the table '{name}'")
+    return "\n".join([before + start, *table.lines, "", end + after])
 
 
 def format_time(seconds: float) -> str:
