@@ -31,6 +31,7 @@ CONSTANT_SHAPES = [
     (None, 70, 129, True),
     (None, 4200, 3, False),
     (3, 70001, 9, False),
+    (100, 300, 2, False),
 ]
 
 
@@ -75,6 +76,16 @@ def test_slices_and_batches_of_one_constant():
             np.testing.assert_array_equal(got, want, strict=True)
 
 
+def test_a_uniform_part_of_a_constant():
+    w = np.ones((20, 96), "float32")
+    w[:, 48:] = 2
+    product = op("MatMul", "x", op("Slice", constant(w), [0, 48], [20, 48]))
+    graph = [placeholder("x", [9, 20]), node("y", "Identity", product)]
+    x = whole_numbers(np.random.default_rng(6), (9, 20))
+    with load(program(graph, {"run": entry(["x"], ["y"])})) as session:
+        np.testing.assert_array_equal(session.run("run", x)[0], x @ w[:, 48:], strict=True)
+
+
 def test_the_library_holds_a_constant_once(tmp_path):
     w = np.random.default_rng(2).normal(size=(512, 1024)).astype("float32")
     graph = [stored(tmp_path, "w", w)]
@@ -87,7 +98,7 @@ def test_the_library_holds_a_constant_once(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rows", "size", "flip"), [(1, 150, 0), (1, 37, 1), (33, 70, 0), (9, 67, 1)]
+    ("rows", "size", "flip"), [(1, 150, 0), (1, 37, 1), (33, 70, 0), (9, 67, 1), (2, 5, 0)]
 )
 def test_a_loop_packs_again_when_its_factor_has_changed(rows, size, flip):
     """The inner loop leaves the matrix alone. The outer one does not, and neither does a call."""
@@ -123,7 +134,16 @@ def test_a_loop_packs_again_when_its_factor_has_changed(rows, size, flip):
 @pytest.mark.parametrize("flags", TARGETS, ids=" ".join)
 def test_fed_matrices_with_few_rows_or_many(flags):
     random = np.random.default_rng(4)
-    shapes = [(1, 701, 531), (3, 701, 531), (1, 9, 71), (40, 30, 32), (1000, 129, 141)]
+    shapes = [
+        (1, 701, 531),
+        (3, 701, 531),
+        (11, 701, 531),
+        (1, 9, 71),
+        (1, 0, 9),
+        (7, 0, 40),
+        (40, 30, 32),
+        (1000, 129, 141),
+    ]
     graph, entries = [], {}
     for i, (rows, depth, columns) in enumerate(shapes):
         graph += [

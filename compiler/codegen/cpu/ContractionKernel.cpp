@@ -1,6 +1,5 @@
 // Shares matmul, batch matmul, all three convolutions and matrix-vector products among tasks. The
-// tasks are equal, and of an even number. Neighbours go to the same thread, in every call, so they
-// are the ones that share the larger factor's part.
+// tasks are equal, and of an even number. Neighbours go to the same thread, in every call.
 
 #include "compiler/codegen/cpu/RectifiedVector.h"
 #include "compiler/codegen/cpu/TiledProduct.h"
@@ -9,51 +8,56 @@ using namespace mlir;
 
 namespace ingot {
 
-/// From so many products on, so many tasks are wanted. Few are made small to start a second thread.
+/// From so many products on, so many tasks are wanted.
 constexpr std::pair<int64_t, int64_t> tasksByProducts[] = {
     {1 << 18, 2}, {1 << 20, 4}, {1 << 22, 8}, {1 << 23, 16}, {1 << 26, 32}};
-/// For the sake of this many, tasks may be so thin that each loses a little speed.
-constexpr int64_t neededTasks = 4;
-/// Fewer rows than this take as long, since they wait for the right factor.
-constexpr int64_t rowsThatHideLoads = 4;
+/// In a loop, the host does this many by itself, since a launch would take as long.
+constexpr int64_t inlineProducts = 512;
+/// A single row takes as long as this many, since it waits for the right factor.
+constexpr int64_t leastCountedRows = 2;
+/// With this many rows, two threads can each fetch all of a large right factor while they multiply.
+constexpr int64_t rowsThatHideFetching = 96;
 /// For this many, a transposed right factor is read faster once for each than it is packed.
 constexpr int64_t maxRowsOfDots = 3;
 
 namespace {
 
-/// The strips or the panels of a product.
+/// The rows or the panels of a product.
 struct Side {
   Dim count;
-  /// What a task should have at most, and at least; and at least if there are few tasks.
-  int64_t most, comfortable, tight;
+  /// What a task should have at most, and at least.
+  int64_t most, comfortable;
+  /// So that there are `neededTasks`, it may have this few, and lose a little speed.
+  int64_t tight, neededTasks;
 };
 
 class ContractionEmitter {
 public:
   ContractionEmitter(const KernelContext &context, plan::KernelOp kernel,
                      const plan::Contraction &contraction, const Dim &rowCount);
-  void emit() { kernel.getOrdered() ? emitOrdered() : emitIndependent(); }
+  void emit();
 
 private:
+  Side describeRows() const;
+  Side describePanels();
+  Value prefersRows();
   Dim countWantedTasks();
-  std::pair<Side, Side> describeSides(const Strips &strips);
-  Dim countParts(const Side &side, const Dim &wanted, const Dim &needed);
+  Dim countParts(const Side &side, const Dim &otherParts);
   std::pair<Dim, Dim> cutInTurn(const Side &first, const Side &second);
-  Span getPart(const Dim &part, const Dim &parts, const Dim &count);
-  void emitIndependent();
-  void emitOrdered();
+  Dim chooseRowGranule(const Dim &parts);
+  Span getPart(const Dim &part, const Dim &parts, const Dim &count, const Dim &granule = 1);
 
   const KernelContext &context;
   CodeBuilder &b;
   plan::KernelOp kernel;
   Shape extents;
   Dim rowCount, columnCount, depth;
+  int64_t elementBytes;
   Tiling tiling;
   TiledProduct tiles;
-  Dim panelCount;
   /// The loops other than rows and the innermost: those that threads share, and the rest.
   LoopGroup shared, ordered;
-  /// How many consecutive rows must go to one thread.
+  /// In an ordered kernel, this many consecutive rows add to the same elements.
   Dim rowsTogether = 1;
 };
 
@@ -62,8 +66,8 @@ ContractionEmitter::ContractionEmitter(const KernelContext &context, plan::Kerne
     : context(context), b(context.b), kernel(kernel), extents(kernel.getExtentDims()),
       rowCount(rowCount), columnCount(extents.back()),
       depth(product(plan::getReduction(kernel).getExtentDims())),
-      tiling(contraction, rowCount, context.unit), tiles(context, kernel, contraction, tiling),
-      panelCount(b.ceilDiv(columnCount, tiling.getPanelColumns())) {
+      elementBytes(plan::getElementBytes(contraction.right.type)),
+      tiling(contraction, rowCount, context.unit), tiles(context, kernel, contraction, tiling) {
   size_t parallelLoops = plan::countParallelLoops(kernel);
   for (size_t loop = 0; loop + 1 < extents.size(); ++loop) {
     if (!llvm::is_contained(contraction.rows, loop))
@@ -73,9 +77,49 @@ ContractionEmitter::ContractionEmitter(const KernelContext &context, plan::Kerne
   }
 }
 
-/// For all points of the shared loops together.
+/// Each part fetches the right factor anew, and may have to pack it.
+Side ContractionEmitter::describeRows() const {
+  return {.count = rowCount,
+          .most = tiling.blockStrips * tiling.tileRows,
+          .comfortable = tiling.source == PanelSource::PackedByTask ? 128 : 64,
+          .tight =
+              tiling.source == PanelSource::PackedByTask && !tiling.packsInFirstStrip ? 48 : 12,
+          .neededTasks = 2};
+}
+
+/// Each part reads the left factor anew, and a right one that is not in panels in shorter pieces.
+Side ContractionEmitter::describePanels() {
+  auto inPanels = [&](int64_t vectors) {
+    return std::max(vectors / tiling.tileVectors, int64_t{1});
+  };
+  Dim count = b.ceilDiv(columnCount, tiling.getPanelColumns());
+  switch (tiling.source) {
+  case PanelSource::PackedAhead:
+    return {count, tiling.blockPanels, inPanels(4), 1, 4};
+  case PanelSource::PackedByTask:
+    return {count, tiling.blockPanels, inPanels(tiling.copiesLeft ? 32 : 16), inPanels(4), 4};
+  case PanelSource::InPlace:
+    return {count, tiling.blockPanels, inPanels(256), inPanels(16), 2};
+  }
+  llvm_unreachable("unknown source");
+}
+
+/// A thread that takes rows reads all of the right factor. One that takes columns reads all of the
+/// left and leaves half of each row in its own cache, and fresh results are slow to change cores.
+Value ContractionEmitter::prefersRows() {
+  Dim right = depth * columnCount;
+  Dim passed = rowCount * (depth + columnCount);
+  Value isRightMinor = b.atMost(2 * right, passed);
+  bool isPackedAgain = tiling.source == PanelSource::PackedByTask;
+  Value isRightAtHand =
+      b.atMost(right * elementBytes, context.unit.cacheBytes / (isPackedAgain ? 8 : 2));
+  if (!isPackedAgain)
+    isRightAtHand = b.either(isRightAtHand, b.atMost(rowsThatHideFetching, rowCount));
+  return b.either(isRightMinor, b.both(isRightAtHand, b.atMost(right, 4 * passed)));
+}
+
 Dim ContractionEmitter::countWantedTasks() {
-  Dim products = shared.getSize() * ordered.getSize() * b.max(rowCount, rowsThatHideLoads) *
+  Dim products = shared.getSize() * ordered.getSize() * b.max(rowCount, leastCountedRows) *
                  columnCount * depth;
   Dim wanted = 1;
   for (auto [least, tasks] : tasksByProducts)
@@ -83,93 +127,79 @@ Dim ContractionEmitter::countWantedTasks() {
   return wanted;
 }
 
-/// A task pays for what it packs or copies, and for each short piece of a row that it reads in
-/// place.
-std::pair<Side, Side> ContractionEmitter::describeSides(const Strips &strips) {
-  auto inStrips = [&](int64_t rows) { return std::max(rows / tiling.tileRows, int64_t{1}); };
-  auto inPanels = [&](int64_t vectors) {
-    return std::max(vectors / tiling.tileVectors, int64_t{1});
+Dim ContractionEmitter::countParts(const Side &side, const Dim &otherParts) {
+  if (context.isWithinTask())
+    return 1;
+  Dim wanted = countWantedTasks();
+  auto reach = [&](const Dim &tasks, int64_t size) {
+    return b.min(b.ceilDiv(tasks, shared.getSize() * otherParts), b.floorDiv(side.count, size));
   };
-  Side down{strips.getCount(), tiling.blockStrips, inStrips(24), 1};
-  Side across{panelCount, tiling.blockPanels, inPanels(4), 1};
-  if (tiling.source == PanelSource::PackedByTask) {
-    down = {down.count, down.most, inStrips(128), inStrips(48)};
-    across = {across.count, across.most, inPanels(tiling.copiesLeft ? 32 : 16), inPanels(4)};
-  } else if (tiling.source == PanelSource::InPlace) {
-    across = {across.count, across.most, inPanels(256), inPanels(16)};
-  }
-  return {down, across};
-}
-
-Dim ContractionEmitter::countParts(const Side &side, const Dim &wanted, const Dim &needed) {
-  Dim parts = b.max(b.min(wanted, b.floorDiv(side.count, side.comfortable)),
-                    b.min(needed, b.floorDiv(side.count, side.tight)));
+  Dim parts =
+      b.max(reach(wanted, side.comfortable), reach(b.min(wanted, side.neededTasks), side.tight));
   parts = b.max(parts, b.ceilDiv(side.count, side.most));
   return b.min(b.select(b.less(1, parts), b.ceilDiv(parts, 2) * 2, 1), side.count);
 }
 
 /// The second side is cut only as far as the first cannot be.
 std::pair<Dim, Dim> ContractionEmitter::cutInTurn(const Side &first, const Side &second) {
-  if (context.isWithinTask())
-    return {1, 1};
-  Dim wanted = countWantedTasks();
-  Dim needed = b.min(wanted, tiling.source == PanelSource::InPlace ? 2 : neededTasks);
-  auto cut = [&](const Side &side, const Dim &otherParts) {
-    Dim others = shared.getSize() * otherParts;
-    return countParts(side, b.ceilDiv(wanted, others), b.ceilDiv(needed, others));
-  };
-  Dim firstParts = cut(first, b.ceilDiv(second.count, second.most));
-  return {firstParts, cut(second, firstParts)};
+  Dim firstParts = countParts(first, b.ceilDiv(second.count, second.most));
+  return {firstParts, countParts(second, firstParts)};
 }
 
-Span ContractionEmitter::getPart(const Dim &part, const Dim &parts, const Dim &count) {
+/// Whole strips need less code, and are fine enough if each task has many.
+Dim ContractionEmitter::chooseRowGranule(const Dim &parts) {
+  constexpr double manyStrips = 16;
+  if (kernel.getOrdered())
+    return rowsTogether;
+  std::optional<Dim> strips = rowCount.divideExactly(tiling.tileRows);
+  bool areMany = strips && (!parts.isConstant() ||
+                            plan::estimate(*strips) >= manyStrips * plan::estimate(parts));
+  return areMany ? tiling.tileRows : 1;
+}
+
+Span ContractionEmitter::getPart(const Dim &part, const Dim &parts, const Dim &count,
+                                 const Dim &granule) {
   if (parts == 1)
     return {0, count};
-  if (std::optional<Dim> size = parts.isConstant() ? count.divideExactly(parts) : std::nullopt)
-    return {part * *size, (part + 1) * *size};
-  return {b.floorDiv(part * count, parts), b.floorDiv((part + 1) * count, parts)};
+  Dim granules = b.floorDiv(count, granule);
+  if (std::optional<Dim> size = parts.isConstant() ? granules.divideExactly(parts) : std::nullopt)
+    return {part * *size * granule, (part + 1) * *size * granule};
+  return {b.floorDiv(part * granules, parts) * granule,
+          b.floorDiv((part + 1) * granules, parts) * granule};
 }
 
-void ContractionEmitter::emitIndependent() {
-  Strips strips(b, {0, rowCount}, tiling.tileRows);
-  auto [down, across] = describeSides(strips);
-  // A thread that takes rows reads all of the right factor. One that takes columns reads all of the
-  // left, and leaves half of each row in its own cache.
-  Value takesRows = b.atMost(2 * depth * columnCount, rowCount * (depth + columnCount));
-  auto [rowsFirst, columnsSecond] = cutInTurn(down, across);
-  auto [columnsFirst, rowsSecond] = cutInTurn(across, down);
-  Dim rowParts = b.select(takesRows, rowsFirst, rowsSecond);
-  Dim columnParts = b.select(takesRows, columnsSecond, columnsFirst);
+void ContractionEmitter::emit() {
+  Side down = describeRows();
+  Side across = describePanels();
+  Value takesRows = kernel.getOrdered() ? b.condition(true) : prefersRows();
+  Dim rowParts = 1;
+  Dim columnParts = 1;
+  if (kernel.getOrdered()) {
+    rowParts = b.min(countParts(down, 1), b.floorDiv(rowCount, rowsTogether));
+  } else {
+    auto [rowsFirst, columnsSecond] = cutInTurn(down, across);
+    auto [columnsFirst, rowsSecond] = cutInTurn(across, down);
+    rowParts = b.select(takesRows, rowsFirst, rowsSecond);
+    columnParts = b.select(takesRows, columnsSecond, columnsFirst);
+  }
   Shape grid{shared.getSize(), b.select(takesRows, rowParts, columnParts),
              b.select(takesRows, columnParts, rowParts)};
 
-  context.emitTasks(product(grid), tiles.getScratchBytes(), [&](const Dim &task, Value scratch) {
+  auto emitTask = [&](const Dim &task, Value scratch) {
     Shape cell = b.delinearize(task, grid);
-    Span ownStrips = getPart(b.select(takesRows, cell[1], cell[2]), rowParts, down.count);
-    Span ownPanels = getPart(b.select(takesRows, cell[2], cell[1]), columnParts, across.count);
-    tiles.emit(scratch, shared.place(b, Shape(extents.size(), 0), cell[0]), strips, ownStrips,
-               ownPanels);
-  });
-}
-
-/// Rows and columns that add to the same elements stay in one task, however many they are.
-void ContractionEmitter::emitOrdered() {
-  Side down = describeSides(Strips(b, {0, rowCount}, tiling.tileRows)).first;
-  Dim groups = b.floorDiv(rowCount, rowsTogether);
-  Dim parts = b.min(cutInTurn(down, {1, 1, 1, 1}).first, groups);
-  Shape grid{shared.getSize(), parts};
-
-  Dim tasks = unlessEmpty(b, extents, product(grid));
-  context.emitTasks(tasks, tiles.getScratchBytes(), [&](const Dim &task, Value scratch) {
-    Shape cell = b.delinearize(task, grid);
-    Span own = getPart(cell[1], parts, groups);
-    Strips strips(b, {own.begin * rowsTogether, own.end * rowsTogether}, tiling.tileRows);
+    Span rows = getPart(b.select(takesRows, cell[1], cell[2]), rowParts, rowCount,
+                        chooseRowGranule(rowParts));
+    Span panels = getPart(b.select(takesRows, cell[2], cell[1]), columnParts, across.count);
     Shape point = shared.place(b, Shape(extents.size(), 0), cell[0]);
     b.loop(0, ordered.getSize(), 1, [&](const Dim &number) {
-      tiles.emit(scratch, ordered.place(b, point, number), strips, {0, strips.getCount()},
-                 {0, panelCount});
+      tiles.emit(scratch, ordered.place(b, point, number), rows, panels);
     });
-  });
+  };
+  int64_t scratchBytes = tiles.getScratchBytes();
+  bool isTiny = (product(extents) * depth).getConstantOr(INT64_MAX) <= inlineProducts;
+  if (isTiny && scratchBytes == 0 && product(grid) == 1 && kernel->getParentOfType<scf::WhileOp>())
+    return emitTask(0, {});
+  context.emitTasks(unlessEmpty(b, extents, product(grid)), scratchBytes, emitTask);
 }
 
 } // namespace

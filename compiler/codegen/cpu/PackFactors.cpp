@@ -102,8 +102,7 @@ void Packer::packConstant(Candidate &candidate, plan::ConstantOp constant) {
   auto source = cast<DenseElementsAttr>(constant.getValue());
   const Dim &offset = candidate.contraction.right.index.offset;
   // Windows of a constant would take more room than they are worth.
-  if (!offset.isConstant() || source.isSplat() ||
-      candidate.layout.countElementsRead() > source.size())
+  if (!offset.isConstant() || candidate.layout.countElementsRead() > source.size())
     return;
 
   DimBuilder host(constant.getLoc(), constant);
@@ -112,6 +111,8 @@ void Packer::packConstant(Candidate &candidate, plan::ConstantOp constant) {
   DenseElementsAttr &packed = packedConstants[{source, host.getDenseI64ArrayAttr(key)}];
   if (!packed)
     packed = candidate.layout.pack(source, offset.getConstantTerm());
+  if (!packed)
+    return;
   candidate.layout.redirect(plan::ConstantOp::create(host, packed));
   if (constant->use_empty())
     constant.erase();

@@ -53,7 +53,24 @@ SmallVector<int64_t> PanelLayout::getKey() const {
   return key;
 }
 
+bool PanelLayout::liesWithin(int64_t size, int64_t offset) const {
+  SmallVector<Axis> all(axes);
+  all.push_back({0, columns, columnStride, 0});
+  int64_t first = offset;
+  int64_t last = offset;
+  for (const Axis &axis : all) {
+    int64_t reach = 0;
+    int64_t &end = axis.sourceStride < 0 ? first : last;
+    if (llvm::MulOverflow(axis.extent - 1, axis.sourceStride, reach) ||
+        llvm::AddOverflow(end, reach, end))
+      return false;
+  }
+  return first >= 0 && last < size;
+}
+
 DenseElementsAttr PanelLayout::pack(DenseElementsAttr source, int64_t offset) const {
+  if (source.isSplat() || !liesWithin(source.size(), offset))
+    return {};
   int64_t bytes = plan::getElementBytes(contraction.right.type);
   const char *data = source.getRawData().data();
   std::vector<char> packed(getBytes());
@@ -76,8 +93,9 @@ DenseElementsAttr PanelLayout::pack(DenseElementsAttr source, int64_t offset) co
                     data + (from + (first + own) * columnStride) * bytes,
                     std::min(run, columns - first) * bytes);
   }
-  return DenseElementsAttr::getFromRawBuffer(
+  auto panels = DenseElementsAttr::getFromRawBuffer(
       RankedTensorType::get(elements, contraction.right.type), packed);
+  return panels.isSplat() ? DenseElementsAttr() : panels;
 }
 
 void PanelLayout::createPackingKernels(DimBuilder &host, Value buffer) const {

@@ -19,7 +19,8 @@ public:
   /// Layouts with equal keys make the same of a tensor.
   llvm::SmallVector<int64_t> getKey() const;
 
-  /// The panels of a constant factor that starts at `offset` of `source`.
+  /// The panels of a constant factor that starts at `offset` of `source`. Null if it does not lie
+  /// within that, as behind a check that always fails, or if all its elements are equal.
   mlir::DenseElementsAttr pack(mlir::DenseElementsAttr source, int64_t offset) const;
   /// Kernels that fill `buffer` with the panels.
   void createPackingKernels(DimBuilder &host, mlir::Value buffer) const;
@@ -36,6 +37,7 @@ private:
   PanelLayout(const plan::Contraction &contraction, int64_t panelColumns)
       : contraction(contraction), panelColumns(panelColumns) {}
   bool addAxes();
+  bool liesWithin(int64_t size, int64_t offset) const;
   void createPackingKernel(DimBuilder &host, mlir::Value buffer, int64_t firstPanel, int64_t panels,
                            int64_t width) const;
 

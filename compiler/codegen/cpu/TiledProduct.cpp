@@ -78,9 +78,11 @@ static void forEachPiece(CodeBuilder &b, const Span &whole, int64_t size,
   });
 }
 
-void TiledProduct::emit(Value scratch, const Shape &point, const Strips &strips,
-                        const Span &ownStrips, const Span &ownPanels) {
+void TiledProduct::emit(Value scratch, const Shape &point, const Span &ownRows,
+                        const Span &ownPanels) {
   layOutScratch(scratch);
+  Strips strips(b, ownRows, tiling.tileRows);
+  Span ownStrips{0, strips.getCount()};
   forEachPiece(b, ownPanels, tiling.blockPanels, [&](const Span &panels) {
     if (tiling.isShallow)
       return emitBlocks({point, strips, ownStrips, panels});

@@ -9,6 +9,8 @@ using plan::estimate;
 /// Each row of a tile takes an address register.
 constexpr int64_t maxTileRows = 8;
 constexpr int64_t maxTileVectors = 4;
+/// So few strips are not worth packing for.
+constexpr int64_t maxStripsInPlace = 2;
 /// A row or two that read the right factor in place take this many sums' worth of it at a time.
 constexpr int64_t sumsOfLowTile = 8;
 
@@ -36,14 +38,20 @@ static int64_t balance(const Dim &size, int64_t limit, int64_t granule = 1) {
   return llvm::divideCeilSigned(even, granule) * granule;
 }
 
-/// Besides its sums, a tile holds a step of its panel and one element of a row.
+/// With 128 bits, spreading an element over the lanes takes more than a load.
+static bool isNarrow(const VectorUnit &unit) { return unit.bytes <= 16; }
+
+/// Besides its sums, a tile holds a step of its panel, and an element of one row, or of each row if
+/// those take long to arrive.
 static int64_t getMostRows(int64_t vectors, const VectorUnit &unit) {
-  return std::clamp((unit.registers - vectors - 1) / vectors, int64_t{1}, maxTileRows);
+  int64_t perRow = isNarrow(unit) ? vectors + 1 : vectors;
+  int64_t spare = isNarrow(unit) ? unit.registers / 16 : 1;
+  return std::clamp((unit.registers - vectors - spare) / perRow, int64_t{1}, maxTileRows);
 }
 
 /// Of one step, for each row. Loads from the panel come from further away than those of the rows.
-static double estimateStepCost(int64_t rows, int64_t vectors) {
-  int64_t loads = rows + 3 * vectors;
+static double estimateStepCost(int64_t rows, int64_t vectors, const VectorUnit &unit) {
+  int64_t loads = (isNarrow(unit) ? 3 * rows : rows) + 3 * vectors;
   double arithmetic = static_cast<double>(std::max(rows * vectors, rows + vectors));
   return (arithmetic + static_cast<double>(loads) / 4) / static_cast<double>(rows);
 }
@@ -56,8 +64,8 @@ int64_t choosePanelColumns(const Dim &columns, int64_t elementBytes, const Vecto
   auto estimateCost = [&](int64_t vectors) {
     int64_t rows = getMostRows(vectors, unit);
     int64_t wholePanels = total / vectors;
-    double rest = total % vectors == 0 ? 0 : estimateStepCost(rows, total % vectors);
-    return static_cast<double>(wholePanels) * estimateStepCost(rows, vectors) + rest;
+    double rest = total % vectors == 0 ? 0 : estimateStepCost(rows, total % vectors, unit);
+    return static_cast<double>(wholePanels) * estimateStepCost(rows, vectors, unit) + rest;
   };
   int64_t best = 1;
   for (int64_t vectors = 2; vectors <= std::min(maxTileVectors, total); ++vectors)
@@ -106,7 +114,7 @@ static void chooseTile(Tiling &tiling, const plan::Contraction &contraction, con
     return;
 
   int64_t vectors = llvm::divideCeilSigned(shape.columns.getConstantTerm(), tiling.lanes);
-  if (shape.rows == tiling.tileRows) {
+  if (shape.rows.getConstantOr(INT64_MAX) <= maxStripsInPlace * tiling.tileRows) {
     tiling.source = PanelSource::InPlace;
     tiling.tileVectors =
         std::max(tiling.tileVectors, std::min(sumsOfLowTile / tiling.tileRows, vectors));
@@ -119,7 +127,7 @@ static void chooseTile(Tiling &tiling, const plan::Contraction &contraction, con
     tiling.source = PanelSource::InPlace;
 }
 
-/// Whether a single strip reads a matrix in place that is best walked along its rows.
+/// Whether a few rows read a matrix in place that is best walked along its rows.
 static bool streamsRows(const Tiling &tiling, const Product &shape, const VectorUnit &unit) {
   return tiling.source == PanelSource::InPlace && shape.rightStrideBytes >= farStrideBytes &&
          estimate(shape.columns) > static_cast<double>(tiling.getPanelColumns()) &&
