@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <new>
+#include <span>
 
 namespace ingot::runtime {
 
@@ -65,8 +66,10 @@ void ThreadPool::run(IngotKernel kernel, const void *arguments, int64_t taskCoun
   if (processOfWorkers != currentProcess)
     startWorkers();
   deal(kernel, arguments, taskCount);
-  if (!work(0, scratch))
-    awaitWorkers();
+  awaited += taskCount;
+  for (Lane &lane : lanes)
+    awaited -= drain(lane, scratch);
+  awaitWorkers();
   isTaken.store(false, std::memory_order_release);
 }
 
@@ -93,7 +96,6 @@ void ThreadPool::startWorkers() {
 }
 
 void ThreadPool::deal(IngotKernel kernel, const void *arguments, int64_t taskCount) {
-  unfinished.store(taskCount, std::memory_order_relaxed);
   int64_t laneCount = std::min(static_cast<int64_t>(workerCount) + 1, taskCount);
   int64_t end = 0;
   for (int64_t index = 0; index < laneCount; ++index) {
@@ -103,7 +105,11 @@ void ThreadPool::deal(IngotKernel kernel, const void *arguments, int64_t taskCou
     lane.end = end;
     lane.kernel = kernel;
     lane.arguments = arguments;
-    lane.unclaimed = share;
+    lane.unclaimed.store(share, std::memory_order_release);
+  }
+  // One fence lets all lanes travel at once.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  for (Lane &lane : std::span(lanes).subspan(1, laneCount - 1)) {
     if (lane.worker.isAsleep()) {
       steerAwayFromCaller(lane);
       lane.worker.wake();
@@ -119,7 +125,7 @@ void ThreadPool::steerAwayFromCaller(Lane &lane) {
 }
 
 void ThreadPool::awaitWorkers() {
-  auto isDone = [&] { return unfinished == 0; };
+  auto isDone = [&] { return finishedByWorkers == awaited; };
   if (spinUntil(isDone, callerPatience))
     return;
   while (!isDone())
@@ -137,8 +143,7 @@ void ThreadPool::serve(Lane &lane) {
   while (!isStopping) {
     if (lane.isSteered && lane.isSteered.exchange(false))
       cores.allowAll();
-    if (work(index, workerScratch[index].data))
-      caller.wake();
+    work(index, workerScratch[index].data);
     awaitTasks(lane);
   }
 }
@@ -156,25 +161,32 @@ void ThreadPool::awaitTasks(Lane &lane) {
   lane.worker.sleepUnless(isNeeded);
 }
 
+/// It reports after each lane, so that the caller does not wait for a look at the others.
+void ThreadPool::work(size_t ownLane, void *scratch) {
+  size_t index = ownLane;
+  do {
+    if (int64_t finished = drain(lanes[index], scratch)) {
+      finishedByWorkers += finished;
+      caller.wake();
+    }
+    index = index + 1 == lanes.size() ? 0 : index + 1;
+  } while (index != ownLane);
+}
+
 //===----------------------------------------------------------------------===//
 // Both
 //===----------------------------------------------------------------------===//
 
-bool ThreadPool::work(size_t ownLane, void *scratch) {
+int64_t ThreadPool::drain(Lane &lane, void *scratch) {
   int64_t finished = 0;
-  size_t index = ownLane;
-  do {
-    Lane &lane = lanes[index];
-    while (lane.unclaimed.load(std::memory_order_relaxed) > 0) {
-      int64_t left = lane.unclaimed.fetch_sub(1, std::memory_order_acquire);
-      if (left <= 0)
-        break;
-      lane.kernel(lane.arguments, lane.end - left, scratch);
-      ++finished;
-    }
-    index = index + 1 == lanes.size() ? 0 : index + 1;
-  } while (index != ownLane);
-  return finished > 0 && unfinished.fetch_sub(finished) == finished;
+  while (lane.unclaimed.load(std::memory_order_relaxed) > 0) {
+    int64_t left = lane.unclaimed.fetch_sub(1, std::memory_order_acquire);
+    if (left <= 0)
+      break;
+    lane.kernel(lane.arguments, lane.end - left, scratch);
+    ++finished;
+  }
+  return finished;
 }
 
 } // namespace ingot::runtime

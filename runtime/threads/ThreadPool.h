@@ -55,8 +55,9 @@ private:
 
   void serve(Lane &lane);
   void awaitTasks(Lane &lane);
-  /// Returns whether the tasks that it ran were the launch's last.
-  bool work(size_t ownLane, void *scratch);
+  void work(size_t ownLane, void *scratch);
+  /// Runs the tasks that it can claim, and returns how many those were.
+  static int64_t drain(Lane &lane, void *scratch);
 
   Cores cores;
   std::vector<Lane> lanes;
@@ -69,8 +70,11 @@ private:
   /// Lanes from 1 to this have a thread, if this process started them and not its parent.
   size_t workerCount = 0;
   uint64_t processOfWorkers = 0;
+  /// What `finishedByWorkers` is once the launch is done.
+  int64_t awaited = 0;
 
-  alignas(cacheSeparation) std::atomic<int64_t> unfinished = 0;
+  /// Over all launches, so that starting one need not write here.
+  alignas(cacheSeparation) std::atomic<int64_t> finishedByWorkers = 0;
   Sleeper caller;
 };
 
