@@ -20,7 +20,7 @@ using plan::LinearIndex;
 // These keep compile time linear, and a kernel's addresses mostly in registers.
 constexpr int64_t maxStepsBetween = 128;
 constexpr size_t maxOps = 256;
-constexpr size_t maxAccesses = 24;
+constexpr size_t maxBuffers = 20;
 
 namespace {
 
@@ -166,7 +166,10 @@ static bool pass(Streams &streams, Operation *step) {
 static bool isWorthMerging(const Streams &first, const Streams &second) {
   plan::KernelOp early = first.kernel;
   plan::KernelOp late = second.kernel;
-  if (first.accesses.size() + second.accesses.size() > maxAccesses ||
+  llvm::SmallDenseSet<Value, 32> buffers;
+  for (const Access &access : llvm::concat<const Access>(first.accesses, second.accesses))
+    buffers.insert(access.buffer);
+  if (buffers.size() > maxBuffers ||
       early.getBlock().getOperations().size() + late.getBlock().getOperations().size() > maxOps)
     return false;
   return early->getParentOfType<scf::WhileOp>() ||
