@@ -8,6 +8,7 @@ ingot_library(IngotSchedule MLIR
     Draft.cpp
     ElideCopies.cpp
     Footprint.cpp
+    FormBands.cpp
     FormChains.cpp
     FuseComputations.cpp
     FusePooledGradients.cpp

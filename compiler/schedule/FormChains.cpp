@@ -6,6 +6,7 @@
 #include "compiler/schedule/BufferUses.h"
 #include "compiler/schedule/ChainPolicy.h"
 #include "compiler/schedule/Footprint.h"
+#include "compiler/schedule/FormBands.h"
 #include "compiler/schedule/Passes.h"
 #include "dialects/plan/Contraction.h"
 
@@ -194,8 +195,10 @@ struct FormChainsPass : impl::FormChainsBase<FormChainsPass> {
       if (isa<func::FuncOp, scf::IfOp, scf::WhileOp>(block->getParentOp()))
         blocks.push_back(block);
     });
-    for (Block *block : blocks)
+    for (Block *block : blocks) {
+      formBands(*block);
       ChainFormer(/*mayBranch=*/true).run(*block);
+    }
   }
 };
 

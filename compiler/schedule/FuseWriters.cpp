@@ -58,10 +58,13 @@ void Fuser::writeWhole(Value tensor, Value buffer) {
 
 namespace {
 
-/// Equal boxes in a tensor, which one kernel fills.
+/// What lies before or after an update along one axis, or both if they are equally wide.
 struct Margin {
-  Shape extents;
-  SmallVector<Shape, 2> corners;
+  size_t axis;
+  Shape corner, extents;
+  int64_t sides;
+  /// Between the corners of two sides.
+  Dim distance;
 };
 
 } // namespace
@@ -80,13 +83,11 @@ static std::optional<std::vector<Margin>> findMargins(ArrayRef<Dim> whole, Array
       return std::nullopt;
     extents[axis] = before;
     if (before > 0)
-      margins.push_back({extents, {corner}});
+      margins.push_back({axis, corner, extents, after == before ? 2 : 1, end});
     extents[axis] = after;
     corner[axis] = end;
-    if (after > 0 && after == before)
-      margins.back().corners.push_back(corner);
-    else if (after > 0)
-      margins.push_back({extents, {corner}});
+    if (after > 0 && after != before)
+      margins.push_back({axis, corner, extents, 1, 0});
     extents[axis] = update[axis];
     corner[axis] = starts[axis];
   }
@@ -94,15 +95,12 @@ static std::optional<std::vector<Margin>> findMargins(ArrayRef<Dim> whole, Array
 }
 
 /// In elements that could be filled meanwhile.
-static double estimateFilling(const Margin &margin, ArrayRef<Dim> whole, bool onGpu) {
+static double estimateFilling(const Margin &margin, bool onGpu) {
   constexpr double costOfRun = 32;
   double costOfLaunch = onGpu ? 1 << 20 : 1 << 10;
-  ArrayRef<Dim> outer = margin.extents;
-  while (!outer.empty() && outer.back() == whole[outer.size() - 1])
-    outer = outer.drop_back();
-  double runs = outer.empty() ? 1 : plan::estimate(product(outer.drop_back()));
+  double runs = plan::estimate(product(ArrayRef(margin.extents).take_front(margin.axis)));
   double elements = plan::estimate(product(margin.extents));
-  return costOfLaunch + static_cast<double>(margin.corners.size()) * (elements + costOfRun * runs);
+  return costOfLaunch + static_cast<double>(margin.sides) * (elements + costOfRun * runs);
 }
 
 bool Fuser::writeBorder(UpdateSliceOp op, Value result) {
@@ -115,19 +113,21 @@ bool Fuser::writeBorder(UpdateSliceOp op, Value result) {
     return false;
   double cost = 0;
   for (const Margin &margin : *margins)
-    cost += estimateFilling(margin, shape, plan::isOnGpu(current));
+    cost += estimateFilling(margin, plan::isOnGpu(current));
   if (2 * cost > plan::estimate(product(shape)))
     return false;
 
   reserve(op, result);
   for (const Margin &margin : *margins) {
-    Scope &scope = startKernel(margin.extents).outer;
+    IndexMap map = IndexMap::identity(shape.size()).throughSlice(margin.corner, op.getStepDims());
+    LinearIndex index = map.linearize(shape);
+    Shape extents = margin.extents;
+    extents.insert(extents.begin() + margin.axis, margin.sides);
+    index.strides.insert(index.strides.begin() + margin.axis,
+                         index.strides[margin.axis] * margin.distance);
+    Scope &scope = startKernel(extents).outer;
     ImplicitLocOpBuilder b = scope.atStart(op.getLoc());
-    Value element = ConstantOp::create(b, filler);
-    for (const Shape &corner : margin.corners) {
-      IndexMap map = IndexMap::identity(shape.size()).throughSlice(corner, op.getStepDims());
-      scope.appendStore(element, result, map.linearize(shape));
-    }
+    scope.appendStore(ConstantOp::create(b, filler), result, index);
   }
   return true;
 }

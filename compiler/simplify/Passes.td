@@ -66,6 +66,15 @@ def PrepareFusion : SimplifyPass<"ingot-prepare-fusion"> {
   }];
 }
 
+def FoldWeights : SimplifyPass<"ingot-fold-weights"> {
+  let summary = "Works out constant weights and their batch norms at compile time";
+  let description = [{
+    A short expression of constants, however large they are, is evaluated where a `dot` or a
+    `broadcast` would need it stored. Constant factors for the channels of a `dot` go into its
+    constant weights, and the terms around them become one bias.
+  }];
+}
+
 def RemoveDeadCode : SimplifyPass<"ingot-remove-dead-code"> {
   let summary = "Erases the ops, carried values and results that no effect or fetch needs";
 }

@@ -10,6 +10,16 @@ mlir_tablegen(PlanOps.cpp.inc -gen-op-defs)
 add_public_tablegen_target(PlanOpsGenerated)
 
 ingot_library(PlanDialect MLIR
-  SOURCES Contraction.cpp LinearIndex.cpp PlanDialect.cpp PlanOps.cpp PooledProduct.cpp Rectified.cpp Rows.cpp Stencil.cpp Winograd.cpp
+  SOURCES
+    Bands.cpp
+    Contraction.cpp
+    LinearIndex.cpp
+    PlanDialect.cpp
+    PlanOps.cpp
+    PooledProduct.cpp
+    Rectified.cpp
+    Rows.cpp
+    Stencil.cpp
+    Winograd.cpp
   LINK IngotDialect)
 add_dependencies(PlanDialect PlanOpsGenerated)

@@ -182,3 +182,60 @@ def test_convolutions_write_their_parts_of_a_concatenation(batch):
     ]
     first, last = (np.maximum(forward(x, w), 0) for w in filters)
     run_cases([(statements, {"x": x}, {"y": np.concatenate([first, x, last], 3)})])
+
+
+def depthwise(x, w, stride, padding):
+    """A channel at a time, since the images here are large."""
+    planes = zip(np.split(x, x.shape[3], 3), np.split(w, w.shape[2], 2), strict=True)
+    return np.concatenate([forward(*pair, padding, (stride, stride)) for pair in planes], 3)
+
+
+def block_case(random, i, batch, image, channels, size, stride, padding, multiplier, dtype):
+    """Widens the channels, slides a window over each, and narrows them again."""
+    x = whole_numbers(random, (batch, *image, 5), dtype)
+    shapes = [
+        (1, 1, 5, channels),
+        (size, size, channels, multiplier),
+        (1, 1, channels * multiplier, 5),
+    ]
+    u, v, w = (whole_numbers(random, shape, dtype) for shape in shapes)
+    wide = op("Relu", op("AddV2", convolution("Conv2D", f"x{i}", constant(u)), 1))
+    slid = op("Relu6", convolution("DepthwiseConv2dNative", wide, constant(v), stride, padding))
+    y = convolution("Conv2D", slid, constant(w) if i % 2 else f"w{i}")
+    want = np.clip(depthwise(np.maximum(x @ u[0, 0] + 1, 0), v, stride, padding), 0, 6) @ w[0, 0]
+    if want.shape == x.shape:
+        y, want = op("AddV2", y, f"x{i}"), want + x
+    statements = [
+        placeholder(f"x{i}", [*hide(random, [batch], 0.5), *x.shape[1:]], dtype),
+        placeholder(f"w{i}", w.shape, dtype),
+        {"name": f"y{i}"} | y,
+    ]
+    return statements, {f"x{i}": x, f"w{i}": w}, {f"y{i}": want}
+
+
+def test_layers_go_down_large_images_in_bands():
+    random = np.random.default_rng(8)
+    blocks = [
+        (1, (56, 56), 48, 3, 1, "SAME", 1, "float32"),
+        (3, (53, 47), 67, 3, 2, "SAME", 1, "float32"),
+        (17, (61, 31), 37, 5, 1, "SAME", 1, "float64"),
+        (2, (64, 70), 40, 3, 1, "VALID", 1, "float32"),
+        (1, (48, 101), 33, 4, 3, "SAME", 2, "float32"),
+        (2, (29, 203), 96, 3, 2, "VALID", 1, "float32"),
+    ]
+    run_cases([block_case(random, i, *block) for i, block in enumerate(blocks)])
+
+
+def test_a_band_may_hold_nothing_but_padding():
+    x = whole_numbers(np.random.default_rng(9), (2, 40, 90, 64))
+    pads = [[0, 0], [21, 17], [2, 1], [0, 0]]
+    padded = op("PadV2", op("Neg", "x"), constant(pads), -2)
+    graph = [
+        placeholder("x", [None, *x.shape[1:]]),
+        node("y", "MaxPool", padded, ksize=[1, 3, 3, 1], strides=[1] * 4, padding="VALID"),
+    ]
+    whole = np.pad(-x, pads, constant_values=-2)
+    want = np.lib.stride_tricks.sliding_window_view(whole, (3, 3), (1, 2)).max((4, 5))
+    with load(program(graph, {"run": entry(["x"], ["y"])})) as session:
+        for batch in [2, 0, 1]:
+            np.testing.assert_array_equal(session.run("run", x[:batch])[0], want[:batch])

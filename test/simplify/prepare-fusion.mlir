@@ -71,3 +71,14 @@ func.func @reshape_follows_the_epilogue(%x: tensor<6x4xf32>, %w: tensor<4x5xf32>
   %y = ingot.tanh %sum : tensor<2x3x5xf32>
   return %y : tensor<2x3x5xf32>
 }
+
+// CHECK-LABEL: @a_bias_is_split_like_the_groups_of_channels
+//       CHECK:   ingot.add {{.*}} : tensor<5x4x2xf32>
+//  CHECK-NEXT:   ingot.reshape
+func.func @a_bias_is_split_like_the_groups_of_channels(%x: tensor<5x3x4xf32>, %w: tensor<3x4x2xf32>, %bias: tensor<8xf32>) -> tensor<5x8xf32> {
+  %0 = ingot.dot %x [0, 3, 1], %w [3, 1, 2] : tensor<5x3x4xf32>, tensor<3x4x2xf32> -> tensor<5x4x2xf32>
+  %1 = ingot.reshape %0 : tensor<5x4x2xf32> -> tensor<5x8xf32>
+  %2 = ingot.broadcast %bias axes [1] : tensor<8xf32> -> tensor<5x8xf32>
+  %3 = ingot.add %1, %2 : tensor<5x8xf32>
+  return %3 : tensor<5x8xf32>
+}

@@ -1,8 +1,9 @@
 // A chain as tasks that each take some rows through all its kernels. Every kernel is cut down to
 // those rows, and then goes to its usual emitter, whose tasks become a loop.
 
-#include "compiler/codegen/cpu/Kernels.h"
-#include "dialects/plan/Rows.h"
+#include "compiler/codegen/cpu/Chain.h"
+
+#include "dialects/plan/Bands.h"
 
 #include <numeric>
 
@@ -11,6 +12,24 @@ using namespace mlir;
 namespace ingot {
 
 constexpr int64_t scratchAlignment = 64;
+
+void cutDown(CodeBuilder &b, plan::KernelOp kernel, const Dim &rows, const Dim &firstRow,
+             const Dim &rowCount) {
+  plan::RowLoops loops = *plan::RowLoops::find(kernel, rows);
+  Shape extents = kernel.getExtentDims();
+  Shape rowExtents(ArrayRef(extents).take_front(loops.last));
+  rowExtents.push_back(loops.rowsPerRun);
+  Shape start = b.delinearize(firstRow, rowExtents);
+  start.back() *= loops.within;
+
+  std::fill_n(extents.begin(), loops.last, Dim(1));
+  extents[loops.last] = rowCount * loops.within;
+  plan::setExtents(kernel, b, extents);
+  kernel.walk([&](plan::IndexOp op) {
+    plan::LinearIndex index = plan::LinearIndex::of(op);
+    plan::setIndex(op, b, {index.at(start), index.strides});
+  });
+}
 
 namespace {
 
@@ -30,7 +49,6 @@ public:
 
 private:
   void place(plan::ReserveOp reserve);
-  void cutDown(plan::KernelOp kernel, const Dim &firstRow, const Dim &rowCount);
 
   KernelContext &context;
   CodeBuilder &b;
@@ -78,23 +96,6 @@ void ChainEmitter::place(plan::ReserveOp reserve) {
   temporaries.insert(std::ranges::upper_bound(temporaries, own.begin, {}, &Temporary::begin), own);
 }
 
-void ChainEmitter::cutDown(plan::KernelOp kernel, const Dim &firstRow, const Dim &rowCount) {
-  plan::RowLoops loops = *plan::RowLoops::find(kernel, rows);
-  Shape extents = kernel.getExtentDims();
-  Shape rowExtents(ArrayRef(extents).take_front(loops.last));
-  rowExtents.push_back(loops.rowsPerRun);
-  Shape start = b.delinearize(firstRow, rowExtents);
-  start.back() *= loops.within;
-
-  std::fill_n(extents.begin(), loops.last, Dim(1));
-  extents[loops.last] = rowCount * loops.within;
-  plan::setExtents(kernel, b, extents);
-  kernel.walk([&](plan::IndexOp op) {
-    plan::LinearIndex index = plan::LinearIndex::of(op);
-    plan::setIndex(op, b, {index.at(start), index.strides});
-  });
-}
-
 void ChainEmitter::emit(function_ref<void(plan::KernelOp)> emitKernel) {
   Shape grid{run == rows ? Dim(1) : b.floorDiv(rows, run), b.ceilDiv(run, rowsPerTask)};
   EnclosingTask enclosing;
@@ -112,7 +113,7 @@ void ChainEmitter::emit(function_ref<void(plan::KernelOp)> emitKernel) {
     enclosing.scratch = b.getAddress(scratch, b.getI8Type(), temporaryBytes);
     context.enclosing = &enclosing;
     for (plan::KernelOp kernel : chain.getBlock().getOps<plan::KernelOp>()) {
-      cutDown(kernel, firstRow, rowCount);
+      cutDown(b, kernel, rows, firstRow, rowCount);
       emitKernel(kernel);
     }
     context.enclosing = nullptr;
@@ -124,6 +125,8 @@ void ChainEmitter::emit(function_ref<void(plan::KernelOp)> emitKernel) {
 
 void emitChain(KernelContext &context, HostValues &host, plan::ChainOp chain,
                function_ref<void(plan::KernelOp)> emitKernel) {
+  if (chain->hasAttr(plan::bandAttrName))
+    return emitBands(context, host, chain, emitKernel);
   ChainEmitter(context, host, chain).emit(emitKernel);
 }
 

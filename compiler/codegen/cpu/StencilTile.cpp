@@ -115,8 +115,11 @@ void StencilTile::chooseSize(plan::KernelOp kernel, int64_t registers) {
       if (down > height || across > width || sums >= registers)
         break;
       Loads loads = countLoads(getSteps(rowCount, pixelCount));
+      // With an even number of strips, two threads keep the halves of an image that they had
+      // before.
+      double strips = down == height ? 1 : 2 * std::ceil(height / down / 2);
       double cost =
-          std::ceil(height / down) * std::ceil(width / across) *
+          strips * std::ceil(width / across) *
           (std::max(down * across, sumsInFlight) * tapCount + static_cast<double>(loads.count));
       if (sums + loads.mostAtOnce < registers && cost < best)
         std::tie(best, rows, pixels) = std::tuple(cost, rowCount, pixelCount);
