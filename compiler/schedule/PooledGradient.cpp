@@ -68,18 +68,24 @@ static bool numbersPlaces(Value places, ArrayRef<int64_t> axes) {
   return llvm::count(steps, 0) == std::ssize(steps);
 }
 
-/// What `spread` repeats throughout each window, or null.
+/// What `spread` repeats throughout each window and nowhere else, or null.
 static Value findPooled(Value spread, ArrayRef<int64_t> placeAxes,
                         function_ref<Shape(Value)> getShape) {
   auto broadcast = spread.getDefiningOp<BroadcastOp>();
   if (!broadcast)
     return {};
-  Shape shape = getShape(spread);
-  SmallVector<int64_t> axes = count(0, placeAxes.front());
-  axes.push_back(placeAxes.back() + 1);
-  shape.erase(shape.begin() + placeAxes.front(), shape.end() - 1);
-  bool isPooled = broadcast.getAxes() == ArrayRef(axes) && getShape(broadcast.getInput()) == shape;
-  return isPooled ? broadcast.getInput() : Value();
+  Shape wanted = getShape(spread);
+  for (int64_t axis : placeAxes)
+    wanted[axis] = 1;
+  Shape found(wanted.size(), 1);
+  for (auto [axis, size] : llvm::zip_equal(broadcast.getAxes(), getShape(broadcast.getInput())))
+    found[axis] = size;
+  return found == wanted ? broadcast.getInput() : Value();
+}
+
+static ArgReduceOp findSearch(Value winners) {
+  auto reshape = winners.getDefiningOp<ReshapeOp>();
+  return (reshape ? reshape.getInput() : winners).getDefiningOp<ArgReduceOp>();
 }
 
 template <typename WindowOp>
@@ -103,7 +109,7 @@ std::optional<Unpooling> Unpooling::match(Value value, function_ref<Shape(Value)
   SmallVector<int64_t> placeAxes = count(1 + axes, 1 + 2 * axes);
   Value gradient = findPooled(shares.getOnTrue(), placeAxes, getShape);
   Value winners = findPooled(hasWon.getRhs(), placeAxes, getShape);
-  auto search = winners ? winners.getDefiningOp<ArgReduceOp>() : ArgReduceOp();
+  auto search = winners ? findSearch(winners) : ArgReduceOp();
   if (!gradient || !search || search.getInput().getType() != shares.getType() ||
       search.getAxes() != ArrayRef(placeAxes) || !numbersPlaces(hasWon.getLhs(), placeAxes))
     return std::nullopt;
@@ -151,7 +157,7 @@ static std::optional<PooledGradient> describe(Unpooling unpooling, WindowOp conv
                        unpooling.winners,
                        dense,
                        /*isForImage=*/dense != image,
-                       timeline.getShape(unpooling.gradient).front(),
+                       timeline.getShape(unpooling.sum).front(),
                        /*pixels=*/1,
                        imageType.getShape().back(),
                        shares.back()};

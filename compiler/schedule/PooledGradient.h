@@ -12,6 +12,7 @@ struct Unpooling {
                                         llvm::function_ref<Shape(mlir::Value)> getShape);
 
   OverlapAddOp sum;
+  /// These may lack axes of size 1.
   mlir::Value gradient, winners;
 };
 

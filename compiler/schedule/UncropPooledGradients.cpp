@@ -31,21 +31,22 @@ static Tensor unpoolInsideCrop(TensorBuilder &b, Unpooling unpooling, SliceOp cr
   auto shares = unpooling.sum.getInput().getDefiningOp<SelectOp>();
   Shape shape = b.getShape(shares);
   Sliding sliding = getSliding(unpooling.sum);
-  Tensor gradient = b.wrap(unpooling.gradient);
-  Tensor place = convert(b.wrap(unpooling.winners), type);
   int64_t axes = std::ssize(sliding.strides);
+  SmallVector<int64_t> pooledAxes = llvm::to_vector(llvm::seq(axes + 1));
+  pooledAxes.push_back(2 * axes + 1);
+  Shape pooled = llvm::map_to_vector<4>(pooledAxes, [&](int64_t axis) { return shape[axis]; });
+  Tensor gradient = reshape(b.wrap(unpooling.gradient), pooled);
+  Tensor place = convert(reshape(b.wrap(unpooling.winners), pooled), type);
   for (int64_t axis = axes; axis > 0; --axis) {
     Tensor places = b.fromDim(shape[axes + axis], type);
-    Tensor pixel =
-        b.iota(gradient.getShape(), axis, type) * b.integer(type, sliding.strides[axis - 1]) +
-        place % places * b.integer(type, sliding.dilations[axis - 1]);
+    Tensor pixel = b.iota(pooled, axis, type) * b.integer(type, sliding.strides[axis - 1]) +
+                   place % places * b.integer(type, sliding.dilations[axis - 1]);
     // Before the crop, the difference wraps.
     Tensor inCrop = pixel - b.integer(type, crop.getStaticStarts()[axis]);
     gradient = select(inCrop < b.integer(type, crop.getType().getDimSize(axis)), gradient, 0);
     place = place / places;
   }
-  Tensor spread =
-      broadcast(gradient, shape, shares.getOnTrue().getDefiningOp<BroadcastOp>().getAxes());
+  Tensor spread = broadcast(gradient, shape, pooledAxes);
   return overlapAdd(select(b.wrap(shares.getCondition()), spread, 0), sliding,
                     b.getShape(unpooling.sum));
 }

@@ -32,6 +32,7 @@ STRIDES = {"strides": [1, 1, 1, 1], "padding": "SAME"}
 RESULTS = {
     "product": op("MatMul", noise(37, 70), noise(45, 70), transpose_b=True),
     "packed": op("Relu", op("MatMul", noise(29, 500), weights(500, 50))),
+    "sparse": op("MatMul", op("Relu", op("Sub", noise(260, 257), 1)), noise(257, 258)),
     "vector": op("MatMul", noise(1, 130), weights(130, 67)),
     "double": op(
         "Tanh", op("MatMul", noise(19, 33, dtype="float64"), noise(33, 21, dtype="float64"))

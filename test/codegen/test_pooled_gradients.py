@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from harness import entry, load, node, op, placeholder, program
+from harness import entry, load, node, op, placeholder, program, run_ingot, write_program
 
 
 @dataclass
@@ -27,11 +27,12 @@ CASES = [
     Case((28, 28, 1), (5, 5), 32),
     Case((13, 10, 19), (3, 3), 37, padding="SAME"),
     Case((9, 11, 12), (2, 3), 70, dtype="float64"),
-    Case((16, 15, 3), (5, 5), 9, window=(3, 3), window_stride=(3, 3)),
+    Case((16, 15, 3), (5, 5), 11, window=(3, 3), window_stride=(3, 3)),
     Case((15, 15, 16), (3, 3), 129, window=(3, 3)),
     Case((21, 21, 9), (3, 3), 24, stride=2),
     Case((14, 14, 24), (3, 3), 33, dilation=2, window_stride=(3, 2)),
     Case((1, 700, 17), (1, 5), 20, window=(1, 4), window_stride=(1, 4)),
+    Case((56, 30, 1), (3, 30), 40, window=(54, 1), window_stride=(1, 1)),
     Case((50, 66, 8), (3, 3), 17),
     Case((6, 6, 203), (1, 1), 65),
     Case((6, 6, 90), (3, 3), 131),
@@ -130,13 +131,24 @@ def check(session, name, case, batch, random):
         np.testing.assert_array_equal(got, want, f"{case} on {batch} images", strict=True)
 
 
-@pytest.mark.parametrize(("cpu", "declared"), [("native", None), ("native", 5), ("x86-64", 1)])
-def test_gradients_of_image_and_filter(cpu, declared):
-    described = {str(i): describe(case, i, declared) for i, case in enumerate(CASES)}
+def describe_all(batch):
+    described = {str(i): describe(case, i, batch) for i, case in enumerate(CASES)}
     graph = [statement for statements, _ in described.values() for statement in statements]
-    entries = {name: own for name, (_, own) in described.items()}
+    return program(graph, {name: own for name, (_, own) in described.items()})
+
+
+@pytest.mark.parametrize("declared", [None, 1])
+def test_every_case_skips_zeros(declared, tmp_path):
+    source = write_program(tmp_path / "cases.json", describe_all(declared))
+    entries = run_ingot("compile", source, "--emit", "plan").stdout.split("func.func")[1:]
+    for case, plan in zip(CASES, entries, strict=True):
+        assert "plan.pooled" in plan, case
+
+
+@pytest.mark.parametrize(("cpu", "declared"), [("native", None), ("native", 1), ("x86-64", 5)])
+def test_gradients_of_image_and_filter(cpu, declared):
     random = np.random.default_rng(0)
-    with load(program(graph, entries), "--cpu", cpu) as session:
-        for name, case in zip(entries, CASES, strict=True):
+    with load(describe_all(declared), "--cpu", cpu) as session:
+        for i, case in enumerate(CASES):
             for batch in [declared] if declared else [0, 1, 37]:
-                check(session, name, case, batch, random)
+                check(session, str(i), case, batch, random)
