@@ -187,12 +187,14 @@ void ContractionEmitter::emit() {
 
   auto emitTask = [&](const Dim &task, Value scratch) {
     Shape cell = b.delinearize(task, grid);
-    Span rows = getPart(b.select(takesRows, cell[1], cell[2]), rowParts, rowCount,
-                        chooseRowGranule(rowParts));
+    Dim granule = chooseRowGranule(rowParts);
+    Span rows = getPart(b.select(takesRows, cell[1], cell[2]), rowParts, rowCount, granule);
+    Dim leastRows = b.floorDiv(rowCount, rowParts * granule) * granule;
+    Strips strips(b, rows, tiling.tileRows, leastRows.getConstantOr(0));
     Span panels = getPart(b.select(takesRows, cell[2], cell[1]), columnParts, across.count);
     Shape point = shared.place(b, Shape(extents.size(), 0), cell[0]);
     b.loop(0, ordered.getSize(), 1, [&](const Dim &number) {
-      tiles.emit(scratch, ordered.place(b, point, number), rows, panels);
+      tiles.emit(scratch, ordered.place(b, point, number), strips, panels);
     });
   };
   int64_t scratchBytes = tiles.getScratchBytes();

@@ -4,40 +4,49 @@ using namespace mlir;
 
 namespace ingot {
 
-Strips::Strips(CodeBuilder &b, const Span &rows, int64_t height)
-    : firstRow(rows.begin), height(height) {
+Strips::Strips(CodeBuilder &b, const Span &rows, int64_t height, int64_t leastRows)
+    : firstRow(rows.begin) {
   Dim count = b.ceilDiv(rows.getSize(), height);
   Dim excess = count * height - rows.getSize();
-  Value canLower = b.atMost(excess, count);
-  if (excess == 0 || height == 2)
-    canLower = b.condition(true);
-  full = count - b.select(canLower, excess, 1);
-  lower = b.select(canLower, excess, 0);
-  single = b.select(canLower, 0, height - excess);
+  bool canAlwaysLower = excess == 0 || leastRows >= (height - 1) * (height - 2);
+  Value canLower = canAlwaysLower ? b.condition(true) : b.atMost(excess, count);
+  runs.push_back({{0, count - b.select(canLower, excess, 1)}, height});
+  addRun(b.select(canLower, excess, 0), height - 1);
+
+  Dim rest = b.select(canLower, 0, height - excess);
+  Dim pairs = height > 3 ? b.floorDiv(rest, 2) : Dim(0);
+  addRun(pairs, 2);
+  addRun(rest - 2 * pairs, 1);
 }
 
+void Strips::addRun(const Dim &count, int64_t height) {
+  if (count != 0)
+    runs.push_back({{getCount(), getCount() + count}, height});
+}
+
+/// Each run adds the rows by which it is higher than the next, for the strips up to its end.
 Dim Strips::getFirstRow(CodeBuilder &b, const Dim &strip) const {
-  if (lower == 0 && single == 0)
-    return firstRow + strip * height;
-  Dim notSingle = single == 0 ? strip : b.min(strip, full + lower);
-  return firstRow + strip + notSingle * (height - 2) + b.min(strip, full);
+  Dim row = firstRow + strip * runs.back().height;
+  for (auto [run, next] : llvm::zip(runs, llvm::drop_begin(runs)))
+    row += b.min(strip, run.strips.end) * (run.height - next.height);
+  return row;
+}
+
+Value Strips::isIn(CodeBuilder &b, const Run &run, const Dim &strip) const {
+  if (run.strips.getSize() == 0)
+    return b.condition(false);
+  Value hasBegun = run.strips.begin == 0 ? b.condition(true) : b.atMost(run.strips.begin, strip);
+  Value lasts = &run == &runs.back() ? b.condition(true) : b.less(strip, run.strips.end);
+  return b.both(hasBegun, lasts);
 }
 
 Value Strips::isFull(CodeBuilder &b, const Dim &strip) const {
-  return full == getCount() ? b.condition(true) : b.less(strip, full);
+  return isIn(b, runs.front(), strip);
 }
 
 void Strips::withHeight(CodeBuilder &b, const Dim &strip, function_ref<void(int64_t)> body) const {
-  Dim first = 0;
-  for (auto [count, rows] : {std::pair(full, height), {lower, height - 1}, {single, 1}}) {
-    Span own{first, first + count};
-    first = own.end;
-    if (count == 0)
-      continue;
-    Value hasBegun = own.begin == 0 ? b.condition(true) : b.atMost(own.begin, strip);
-    Value lasts = own.end == getCount() ? b.condition(true) : b.less(strip, own.end);
-    b.when(b.both(hasBegun, lasts), [&] { body(rows); });
-  }
+  for (const Run &run : runs)
+    b.when(isIn(b, run, strip), [&] { body(run.height); });
 }
 
 } // namespace ingot

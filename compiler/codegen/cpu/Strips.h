@@ -12,12 +12,14 @@ struct Span {
 };
 
 /// Strips of the full height come first, and then as many that are one row lower as it takes to end
-/// on the last row. Where the rows are too few for that, the last ones are taken singly.
+/// on the last row. Where the rows are too few for that, the last ones are taken in pairs or
+/// singly.
 class Strips {
 public:
-  Strips(CodeBuilder &b, const Span &rows, int64_t height);
+  /// Knowing that there are `leastRows` spares the code for fewer.
+  Strips(CodeBuilder &b, const Span &rows, int64_t height, int64_t leastRows = 0);
 
-  Dim getCount() const { return full + lower + single; }
+  Dim getCount() const { return runs.back().strips.end; }
   /// Also of the strip after the last.
   Dim getFirstRow(CodeBuilder &b, const Dim &strip) const;
   mlir::Value isFull(CodeBuilder &b, const Dim &strip) const;
@@ -25,10 +27,18 @@ public:
   void withHeight(CodeBuilder &b, const Dim &strip, llvm::function_ref<void(int64_t)> body) const;
 
 private:
+  /// Strips of one height.
+  struct Run {
+    Span strips;
+    int64_t height;
+  };
+
+  void addRun(const Dim &count, int64_t height);
+  mlir::Value isIn(CodeBuilder &b, const Run &run, const Dim &strip) const;
+
   Dim firstRow;
-  int64_t height;
-  /// How many there are of each kind.
-  Dim full, lower, single;
+  /// From the highest to the lowest. Only the first can be known to be empty.
+  llvm::SmallVector<Run, 4> runs;
 };
 
 } // namespace ingot

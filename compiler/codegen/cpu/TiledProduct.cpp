@@ -78,10 +78,9 @@ static void forEachPiece(CodeBuilder &b, const Span &whole, int64_t size,
   });
 }
 
-void TiledProduct::emit(Value scratch, const Shape &point, const Span &ownRows,
+void TiledProduct::emit(Value scratch, const Shape &point, const Strips &strips,
                         const Span &ownPanels) {
   layOutScratch(scratch);
-  Strips strips(b, ownRows, tiling.tileRows);
   Span ownStrips{0, strips.getCount()};
   forEachPiece(b, ownPanels, tiling.blockPanels, [&](const Span &panels) {
     if (tiling.isShallow)

@@ -33,7 +33,7 @@ public:
 
   /// Rows count the points of `contraction.rows`, and panels the kernel's innermost loop. `point`
   /// has the position in each other loop.
-  void emit(mlir::Value scratch, const Shape &point, const Span &ownRows, const Span &ownPanels);
+  void emit(mlir::Value scratch, const Shape &point, const Strips &strips, const Span &ownPanels);
 
 private:
   /// The part of the product whose right factor is in the cache. The depth is all the reduction's
