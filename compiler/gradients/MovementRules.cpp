@@ -43,6 +43,13 @@ static void moveToInput(SliceOp op, Cotangent::Slice &part) {
   }
 }
 
+static void moveToInput(TransposeOp op, Cotangent::Slice &part) {
+  SmallVector<int64_t> inverse = invertPermutationVector(op.getPermutation());
+  part.values = transpose(part.values, inverse);
+  part.starts = applyPermutation(part.starts, inverse);
+  part.steps = applyPermutation(part.steps, inverse);
+}
+
 /// The same, if `op` only drops axes of size 1, as indexing does.
 static bool moveToInput(ReshapeOp op, Cotangent::Slice &part) {
   Shape result = BackwardSweep::getShape(op);
@@ -73,6 +80,8 @@ static void differentiate(SliceOp op, Tensor dy, BackwardSweep &sweep) {
     auto reshaped = whole.getDefiningOp<ReshapeOp>();
     if (auto outer = whole.getDefiningOp<SliceOp>())
       moveToInput(outer, part);
+    else if (auto turned = whole.getDefiningOp<TransposeOp>())
+      moveToInput(turned, part);
     else if (!reshaped || !moveToInput(reshaped, part))
       break;
     whole = whole.getDefiningOp()->getOperand(0);

@@ -132,7 +132,9 @@ bool RowCosts::addProduct(plan::Contraction contraction, const plan::RowLoops &l
   if (contraction.right.panels && contraction.reduce->getParentOfType<scf::WhileOp>() &&
       factorBytes.getConstantOr(INT64_MAX) <= maxRecurrentFactorBytes) {
     isRecurrent = true;
-    fewestRowsPerTask = std::max(fewestRowsPerTask, minRecurrentRows / ownRows);
+    // Tiles cannot be shaped for a run-time number of rows, and so need more of them.
+    double least = rows.isConstant() ? minRecurrentRows : 2 * minRecurrentRows;
+    fewestRowsPerTask = std::max(fewestRowsPerTask, least / ownRows);
     return true;
   }
   fewestRowsPerTask = std::max(fewestRowsPerTask, minProductRows / ownRows);
@@ -183,8 +185,7 @@ std::optional<ChainShape> RowCosts::chooseShape() const {
     return ChainShape{rows, rowsPerTask, passed};
   if (rows.isConstant())
     return std::nullopt;
-  return ChainShape{rows, rowsPerTask, passed,
-                    (isRecurrent ? fewThreads : manyTasks) * rowsPerTask};
+  return ChainShape{rows, rowsPerTask, passed, (isRecurrent ? 2 : manyTasks) * rowsPerTask};
 }
 
 /// The points of some outer loops of a kernel, most first.

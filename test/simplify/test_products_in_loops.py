@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import CallError, entry, load, node, op, placeholder, program
+from harness import CallError, Session, compile_program, entry, load, node, op, placeholder, program
 
 INPUTS, UNITS, OUTPUTS = 5, 7, 3
 FEEDS = ["x", "start", "w", "u", "bias", "v"]
@@ -26,6 +26,7 @@ def layer(*loop):
 
 LENGTH = op("dim", "x", 0)
 ROW_I = op("index", "x", "i", at="?")
+TURNED = op("Transpose", "x", [1, 2, 0])
 COUNT_UP = node("i", "AddV2", "i", 1)
 LAYERS = {
     "rows": layer({"for": "row", "in": "x", "do": step("row")}),
@@ -47,6 +48,9 @@ LAYERS = {
     "columns": layer(
         node("turned", "Transpose", "x", [1, 0, 2]),
         {"for": "i", "in": op("range", LENGTH), "do": step(op("index", "turned", "i", at=":, ?"))},
+    ),
+    "turned_in_each_round": layer(
+        {"for": "i", "in": op("range", LENGTH), "do": step(op("index", TURNED, "i", at="..., ?"))},
     ),
     "until_break": layer(
         node("i", "Const", dtype="int32", value=0),
@@ -118,6 +122,26 @@ def test_a_recurrent_layer_and_its_gradients(dtype, declared, actual):
             for name in LAYERS:
                 for got, wanted in zip(session.run(name, *feeds), expected, strict=True):
                     np.testing.assert_allclose(got, wanted, tolerance, tolerance, err_msg=name)
+
+
+def test_a_wide_layer_gives_the_same_bits_on_any_threads():
+    """Its rounds are chains, whose tasks keep their rows of the batch."""
+    shapes = [[5, "batch", 48], ["batch", 64], [48, 128], [64, 128], [128], [64, OUTPUTS]]
+    graph = [placeholder(name, shape) for name, shape in zip(FEEDS, shapes, strict=True)]
+    loss = op("Add", op("Sum", "run:0"), op("Sum", op("Square", "run:1")))
+    graph += [node("run", "rows"), node("d", "gradients", loss, *FEEDS)]
+    entries = {"step": entry(FEEDS, ["run:1", *(f"d:{i}" for i in range(6))])}
+    library = compile_program(program(graph, entries, functions=LAYERS))
+    random = np.random.default_rng(0)
+    with Session(library, threads=1) as alone, Session(library, threads=3) as shared:
+        for batch in (3, 37, 64):
+            sizes = [[batch if size == "batch" else size for size in shape] for shape in shapes]
+            feeds = [random.normal(0, 0.2, shape).astype(np.float32) for shape in sizes]
+            expected = evaluate(*(feed.astype(np.float64) for feed in feeds))
+            results = zip(alone.run("step", *feeds), shared.run("step", *feeds), strict=True)
+            for (first, second), wanted in zip(results, expected, strict=True):
+                np.testing.assert_array_equal(first, second)
+                np.testing.assert_allclose(first, wanted, 1e-4, 1e-4)
 
 
 def count(start, test, limit, change, *body):
