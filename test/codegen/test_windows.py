@@ -6,7 +6,7 @@ from exact_cases import convolve, hide, run_cases, whole_numbers
 
 from harness import constant, entry, load, node, op, placeholder, program
 
-CPUS = ["native", "x86-64"]
+TARGETS = ["--cpu=native", "--cpu=x86-64", "--tiles-for=x86-64-v4"]
 
 
 def forward(x, w, padding="SAME", strides=(1, 1)):
@@ -55,12 +55,12 @@ def depthwise_case(random, i, dtype, hidden):
     return statements, feeds, {f"z{i}": np.maximum(y + bias, 0), f"dx{i}": dx, f"dw{i}": dw}
 
 
-@pytest.mark.parametrize(("cpu", "hidden"), [("native", 0), ("native", 0.5), ("x86-64", 0.2)])
-def test_depthwise_convolution_and_its_gradients(cpu, hidden):
+@pytest.mark.parametrize(("target", "hidden"), list(zip(TARGETS, [0.5, 0.2, 0], strict=True)))
+def test_depthwise_convolution_and_its_gradients(target, hidden):
     random = np.random.default_rng(int(hidden * 10))
     types = ["float32", "float32", "float64"]
     cases = [depthwise_case(random, i, types[i % 3], hidden) for i in range(10)]
-    run_cases(cases, "--cpu", cpu)
+    run_cases(cases, target)
 
 
 def test_one_depthwise_library_takes_every_size():
@@ -107,8 +107,8 @@ WINOGRAD_SHAPES = [
 ]
 
 
-@pytest.mark.parametrize("cpu", CPUS)
-def test_winograd_with_a_fed_filter_is_exact_on_whole_numbers(cpu):
+@pytest.mark.parametrize("target", TARGETS)
+def test_winograd_with_a_fed_filter_is_exact_on_whole_numbers(target):
     random = np.random.default_rng(3)
     cases = []
     for i, (*image, inputs, outputs) in enumerate(WINOGRAD_SHAPES):
@@ -123,7 +123,7 @@ def test_winograd_with_a_fed_filter_is_exact_on_whole_numbers(cpu):
         cases.append(
             (statements, {f"x{i}": x, f"w{i}": w}, {f"y{i}": np.maximum(forward(x, w), 0)})
         )
-    run_cases(cases, "--cpu", cpu)
+    run_cases(cases, target)
 
 
 def test_winograd_with_a_fed_filter_spreads_no_infinity():
@@ -142,14 +142,15 @@ def test_winograd_with_a_fed_filter_spreads_no_infinity():
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("float64", 1e-13)])
-def test_winograd_with_a_constant_filter_takes_every_size(dtype, tolerance):
+@pytest.mark.parametrize("target", TARGETS[::2])
+def test_winograd_with_a_constant_filter_takes_every_size(target, dtype, tolerance):
     random = np.random.default_rng(5)
     w = (random.standard_normal((3, 3, 35, 41)) / np.sqrt(9 * 35)).astype(dtype)
     graph = [
         placeholder("x", [None, None, None, 35], dtype),
         {"name": "y"} | convolution("Conv2D", "x", constant(w)),
     ]
-    with load(program(graph, {"run": entry(["x"], ["y"])})) as session:
+    with load(program(graph, {"run": entry(["x"], ["y"])}), target) as session:
         for image in [(0, 5, 5), (1, 1, 1), (1, 4, 8), (37, 6, 3), (2, 30, 29), (1, 57, 11)]:
             x = random.standard_normal((*image, 35)).astype(dtype)
             want = forward(x.astype("float64"), w.astype("float64"))
