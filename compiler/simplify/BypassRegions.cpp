@@ -33,12 +33,35 @@ static bool areEqual(Value lhs, Value rhs) {
   return lhs == rhs || (lhs.getDefiningOp<EmptyListOp>() && rhs.getDefiningOp<EmptyListOp>());
 }
 
+/// Whether `condition` says that `size` is 0, among at most two things.
+static bool impliesZero(Value condition, Value size) {
+  auto saysSo = [&](Value part) {
+    auto test = part.getDefiningOp<arith::CmpIOp>();
+    return test && test.getPredicate() == arith::CmpIPredicate::eq && test.getLhs() == size &&
+           matchPattern(test.getRhs(), m_Zero());
+  };
+  auto both = condition.getDefiningOp<arith::AndIOp>();
+  return both ? llvm::any_of(both->getOperands(), saysSo) : saysSo(condition);
+}
+
+/// Whether two tensors have one shape, and no elements if `condition` holds. That is what is left
+/// of the test for a missing slot once its list has become rows.
+static bool areEmptyIf(Value condition, Value lhs, Value rhs) {
+  auto isSized = [](Value x) { return x.getDefiningOp() && x.getDefiningOp()->hasTrait<Sized>(); };
+  if (!isSized(lhs) || !isSized(rhs))
+    return false;
+  OperandRange sizes = getResultSizes(lhs.getDefiningOp());
+  return llvm::equal(sizes, getResultSizes(rhs.getDefiningOp())) &&
+         llvm::any_of(sizes, [&](Value size) { return impliesZero(condition, size); });
+}
+
 /// A value from before `branch` that serves for both sides; or null.
 static Value findCommonValue(scf::IfOp branch, Value onTrue, Value onFalse) {
   for (auto [one, other] : {std::pair(onTrue, onFalse), std::pair(onFalse, onTrue)})
     if (isOutside(one, branch) && (areEqual(one, other) || isPlaceholder(other)))
       return one;
-  return {};
+  bool isSame = isOutside(onFalse, branch) && areEmptyIf(branch.getCondition(), onTrue, onFalse);
+  return isSame ? onFalse : Value();
 }
 
 static void bypass(scf::IfOp branch) {

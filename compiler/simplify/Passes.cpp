@@ -19,6 +19,8 @@ static void addListPasses(OpPassManager &manager) {
     manager.addPass(createCountRounds());
     addCleanup(manager);
     manager.addPass(createStackTapes());
+    manager.addPass(createFold());
+    manager.addPass(createBypassRegions());
     addCleanup(manager);
   }
 }

@@ -83,3 +83,19 @@ func.func @only_tapes_of_one_value_from_an_empty_start_are_one(%x: tensor<f32>, 
   }
   return %all#1, %all#2, %all#3 : !tape, !tape, !tape
 }
+
+// CHECK-LABEL: @tensors_without_elements_are_equal
+//       CHECK:   %[[Y:.+]] = ingot.neg
+//       CHECK:   return %[[Y]]
+func.func @tensors_without_elements_are_equal(%x: tensor<?xf32>, %n: index) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %y = ingot.neg %x [%n] : tensor<?xf32>
+  %empty = arith.cmpi eq, %n, %c0 : index
+  %z = scf.if %empty -> tensor<?xf32> {
+    %other = ingot.abs %x [%n] : tensor<?xf32>
+    scf.yield %other : tensor<?xf32>
+  } else {
+    scf.yield %y : tensor<?xf32>
+  }
+  return %z : tensor<?xf32>
+}

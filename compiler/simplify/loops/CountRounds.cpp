@@ -317,6 +317,32 @@ static bool readsOneSlot(OpOperand &use) {
   return get ? !get.getOrZeros() : isa<ListDimOp>(use.getOwner());
 }
 
+/// `list`, without the slots that are added to reach a certain one.
+static Value withoutLengthening(Value list) {
+  auto resized = list.getDefiningOp<ListResizeOp>();
+  auto larger = resized ? resized.getLength().getDefiningOp<arith::MaxSIOp>() : nullptr;
+  auto length = larger ? larger.getLhs().getDefiningOp<ListLengthOp>() : nullptr;
+  return length && length.getList() == resized.getList() ? resized.getList() : list;
+}
+
+/// As `readUnchangedRows`. The gradient of a write to a list clears the slot that it has read.
+static void readUnchangedSlots(const Rounds &rounds, size_t number) {
+  WhileOp loop = rounds.loop;
+  Value carried = loop.getCarried()[number];
+  auto set = loop.getNext().getValues()[number].getDefiningOp<ListSetOp>();
+  if (!set || !loop.getFinals()[number].use_empty() || !rounds.findWalk(Dim(set.getSlot())))
+    return;
+  if (withoutLengthening(set.getList()) != carried)
+    return;
+  // A slot that only an earlier round has added must be read with care.
+  bool grows = set.getList() != carried;
+  carried.replaceUsesWithIf(loop.getInitial()[number], [&](OpOperand &use) {
+    Operation *read = use.getOwner();
+    return isa<ListGetOp, ListDimOp>(read) && Dim(read->getOperand(1)) == Dim(set.getSlot()) &&
+           !(grows && readsOneSlot(use));
+  });
+}
+
 void LengthFinder::visit(WhileOp loop, size_t number) {
   Value carried = loop.getCarried()[number];
   Operation *change = loop.getNext().getValues()[number].getDefiningOp();
@@ -353,8 +379,11 @@ struct CountRoundsPass : impl::CountRoundsBase<CountRoundsPass> {
       replaceCounters(loop);
       std::optional<Rounds> rounds = Rounds::find(loop);
       for (auto [number, carried] : llvm::enumerate(loop.getCarried())) {
-        if (isa<ListType>(carried.getType()))
+        if (isa<ListType>(carried.getType())) {
           finder.visit(loop, number);
+          if (rounds)
+            readUnchangedSlots(*rounds, number);
+        }
         if (!isa<RankedTensorType>(carried.getType()))
           continue;
         if (rounds)

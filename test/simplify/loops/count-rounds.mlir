@@ -86,3 +86,21 @@ func.func @adding_to_a_slot_may_lengthen_a_list(%n: index, %x: tensor<f32>, %go:
   %length = ingot.list_length %end : !ingot.list<tensor<f32>>
   return %length : index
 }
+
+// CHECK-LABEL: @a_slot_is_read_before_it_is_cleared
+//       CHECK:   ingot.list_get %arg1 at
+//   CHECK-NOT:   ingot.list_set
+func.func @a_slot_is_read_before_it_is_cleared(%n: index, %slots: !ingot.list<tensor<f32>>, %zero: tensor<f32>) -> tensor<f32> {
+  %true = arith.constant true
+  %c1 = arith.constant 1 : index
+  %rounds, %ends:2 = ingot.while %true (%slots, %zero) varying [[], []] : !ingot.list<tensor<f32>>, tensor<f32> {
+  ^bb0(%round: index, %list: !ingot.list<tensor<f32>>, %sum: tensor<f32>):
+    %x = ingot.list_get %list at %round : !ingot.list<tensor<f32>>
+    %cleared = ingot.list_set %list at %round, %zero : !ingot.list<tensor<f32>>
+    %next = ingot.add %sum, %x : tensor<f32>
+    %done = arith.addi %round, %c1 : index
+    %again = arith.cmpi slt, %done, %n : index
+    ingot.next %again, %cleared, %next : !ingot.list<tensor<f32>>, tensor<f32>
+  }
+  return %ends#1 : tensor<f32>
+}
