@@ -13,6 +13,8 @@ struct Stream {
   mlir::Value buffer;
   mlir::Type type;
   plan::LinearIndex index;
+  /// Its lines are then taken from other cores' caches at once, and not only at the store.
+  bool isWritten = false;
 };
 
 /// Those that an epilogue, such as an optimizer, walks once, if they are too large for the cache.

@@ -223,17 +223,23 @@ void SparseProduct::prefetchNextPanel(const Block &block, const Dim &row) {
   });
 }
 
-/// The rows of the last two words each ask for a piece of what the epilogue will need.
+/// Each row of each word asks for an equal share of the lines that the epilogue will need, so that
+/// memory is busy throughout.
 void SparseProduct::prefetchEpilogue(const Block &block, const Dim &row) {
   if (streams.empty())
     return;
   const Span &down = isTurned() ? block.columns : block.rows;
   const Span &across = isTurned() ? block.rows : block.columns;
-  int64_t length = (isTurned() ? taskRows : getPanelColumns()) / 2;
-  Dim wordsLeft = b.ceilDiv(depth - block.steps.end, termsPerWord);
-  b.when(b.both(b.less(wordsLeft, 2), b.less(row, down.getSize())), [&] {
+  int64_t perLine = cacheLineBytes / plan::getElementBytes(type);
+  Shape lines{down.getSize(), b.ceilDiv(isTurned() ? taskRows : getPanelColumns(), perLine)};
+  Dim rows = block.rows.getSize();
+  Dim share = b.ceilDiv(product(lines), b.ceilDiv(depth, termsPerWord) * rows);
+  Dim laterRounds = b.ceilDiv(depth - block.steps.begin, termsPerWord) * rows - row - 1;
+  Dim end = product(lines) - laterRounds * share;
+  b.loop(b.max(end - share, 0), end, 1, [&](const Dim &line) {
+    Shape cell = b.delinearize(line, lines);
     for (const Stream &stream : streams)
-      stream.prefetch(context, {down.begin + row, across.begin + (1 - wordsLeft) * length}, length);
+      stream.prefetch(context, {down.begin + cell[0], across.begin + cell[1] * perLine}, 1);
   });
 }
 
@@ -247,6 +253,8 @@ void SparseProduct::emitEpilogue(const Block &block) {
   auto finishRows = [&](const Span &some, Value sums, int64_t stride) {
     b.loop(some.begin, some.end, 1, [&](const Dim &row) {
       b.forEachVector(stretches, [&](const Dim &column, int64_t width) {
+        for (const Stream &stream : streams)
+          stream.prefetch(context, {row + 1, column}, width);
         Dim position = (row - some.begin) * stride + column - across.begin;
         BodyEmitter body(b, context.host, {{row, column}, 1, width});
         body.define(reduce.getResult(0), b.load(sums, type, position, width));
