@@ -65,20 +65,6 @@ def Plan_RememberOp : Plan_Op<"remember", [hasEffects]> {
 
 //===--- Kernels that share a launch -------------------------------------------------------===//
 
-def Plan_ChainOp : Plan_Op<"chain", [RecursiveMemoryEffects, NoTerminator, SingleBlock]> {
-  let summary = "kernels and guards that each block of threads runs in turn, on its own rows";
-  let description = [{
-    The points of each kernel, in row-major order, fall into `rows` equal parts. A row needs nothing
-    that another row writes, so a barrier in each block is enough between two kernels. That fuses a
-    softmax or a normalization; with one row, it fuses any kernels that are small enough for a block.
-    None of the kernels has ordered loops or is tiled as a contraction, except within a guard.
-  }];
-  let arguments = (ins Index:$rows);
-  let regions = (region SizedRegion<1>:$body);
-  let assemblyFormat = "$rows attr-dict-with-keyword $body";
-  let extraClassDeclaration = [{ ::mlir::Block &getBlock() { return getBody().front(); } }];
-}
-
 def Plan_GroupOp : Plan_Op<"group", [RecursiveMemoryEffects, NoTerminator, SingleBlock]> {
   let summary = "independent kernels and chains that run side by side, each on some of the blocks";
   let description = [{ None of the kernels has ordered loops or is tiled as a contraction. }];

@@ -196,6 +196,22 @@ def Plan_KernelOp : Plan_Op<"kernel", [RecursiveMemoryEffects, NoTerminator, Sin
   let hasRegionVerifier = 1;
 }
 
+def Plan_ChainOp : Plan_Op<"chain", [RecursiveMemoryEffects, NoTerminator, SingleBlock]> {
+  let summary = "kernels that each task, or each block of threads, runs in turn on its own rows";
+  let description = [{
+    The points of each kernel, in row-major order, fall into `rows` equal parts, and a row needs
+    nothing that another row writes. That fuses a softmax or a normalization.
+
+    On a CPU, a temporary that is declared in the chain is reserved for one row, and lies in a thread's
+    scratch memory. On a GPU, a chain of one row fuses any guards and kernels that are small enough for
+    a block; outside a guard, none of them has ordered loops or is tiled as a contraction.
+  }];
+  let arguments = (ins Index:$rows);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "$rows attr-dict-with-keyword $body";
+  let extraClassDeclaration = [{ ::mlir::Block &getBlock() { return getBody().front(); } }];
+}
+
 def Plan_ReduceOp : Plan_Op<"reduce",
     [RecursiveMemoryEffects, HasParent<"KernelOp">, AttrSizedOperandSegments]> {
   let summary = "combines what its body yields over further loops";
