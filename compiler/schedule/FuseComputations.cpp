@@ -229,8 +229,8 @@ const Fuser::Request *Fuser::chooseHost(Operation *op, const Demand &demand) con
 
   // Past an assignment, a variable that the op reads would have to be copied. A weight's gradient
   // reads none, and so can join its optimizer even if other variables are updated first.
-  bool canWait = !plan::isOnGpu(op) && timeline.isMatrixProduct(op) &&
-                 llvm::all_of(getInputs(op), isComputed);
+  bool canWait =
+      !plan::isOnGpu(op) && timeline.isMatrixProduct(op) && llvm::all_of(getInputs(op), isComputed);
   if (!first->map.isOneToOne || draft.kernel->getBlock() != op->getBlock() ||
       (draft.moment.assignments != now.assignments && !canWait) ||
       draft.kernel->getDiscardableAttr(deviceAttrName) != op->getDiscardableAttr(deviceAttrName))

@@ -1,24 +1,31 @@
 """What the tests of kernels share: inputs whose results are exact, and a plain convolution."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
+from numpy.random import Generator
 
 from harness import entry, load, program
+from harness.abi import Array
+from harness.programs import Json
+
+Case = tuple[list[Json], dict[str, Array], dict[str, Array]]
 
 
-def whole_numbers(random, shape, dtype="float32"):
+def whole_numbers(random: Generator, shape: Sequence[int], dtype: str = "float32") -> Array:
     """Small integers, whose sums are exact in any order."""
     return random.integers(-4, 5, shape).astype(dtype)
 
 
-def hide(random, shape, share):
+def hide(random: Generator, shape: Sequence[int], share: float) -> list[int | None]:
     """`shape` with that share of its sizes left to run time."""
     return [None if random.random() < share else int(size) for size in shape]
 
 
-def run_cases(cases, *flags):
+def run_cases(cases: Sequence[Case], *flags: str) -> None:
     """Each case is (statements, {feed: array}, {fetch: expected}); all go into one library."""
     graph = [statement for statements, _, _ in cases for statement in statements]
-    entries = {str(i): entry(feeds, fetches) for i, (_, feeds, fetches) in enumerate(cases)}
+    entries = {str(i): entry([*feeds], [*fetches]) for i, (_, feeds, fetches) in enumerate(cases)}
     with load(program(graph, entries), *flags) as session:
         for i, (statements, feeds, fetches) in enumerate(cases):
             for got, (name, want) in zip(
@@ -27,7 +34,14 @@ def run_cases(cases, *flags):
                 np.testing.assert_array_equal(got, want, f"{name} of {statements}", strict=True)
 
 
-def convolve(x, w, dy_of, strides, dilations, padding):
+def convolve(
+    x: Array,
+    w: Array,
+    dy_of: Callable[[Sequence[int]], Array],
+    strides: Sequence[int],
+    dilations: Sequence[int],
+    padding: str,
+) -> tuple[Array, Array, Array, Array]:
     """The result, a cotangent for it, and both gradients; one filter position at a time."""
     spans = [(size - 1) * d + 1 for size, d in zip(w.shape[:2], dilations, strict=True)]
     pads = [(0, 0), (0, 0)]

@@ -1,5 +1,5 @@
-/* Calls each entry of a library in turn, without feeds, and writes its fetches' bytes. The arguments
-   are the number of fetches of each entry. */
+/* Calls each entry of a library in turn, without feeds, and writes its fetches' bytes. The
+   arguments are the number of fetches of each entry. */
 #include "model.h"
 #include <err.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 """Runs conformance cases on the stand-in driver, and shows that their tensor work ran in kernels.
 
-    PYTHONPATH=test python3 test/cuda/conformance.py ../shared/conformance basics ops/Conv2D [--every 5]
+    PYTHONPATH=test python3 test/cuda/conformance.py FOLDER basics ops/Conv2D [--every 5]
 
 Beside the case's own answers, it requires that the host does no arithmetic on float tensors, that a
 case which has such arithmetic launches kernels, and that `ptxas` accepts them.
@@ -103,8 +103,8 @@ def main() -> int:
     with ThreadPoolExecutor(options.jobs) as pool:
         totals = sum(pool.map(attempt, cases), collections.Counter[str]())
     print(
-        f"{totals['passed']} passed and {totals['failed']} failed, with {totals['launch']} launches,"
-        f" {totals['copy']} copies and {totals['synchronize']} synchronizations"
+        f"{totals['passed']} passed and {totals['failed']} failed, with {totals['launch']} "
+        f"launches, {totals['copy']} copies and {totals['synchronize']} synchronizations"
     )
     return 1 if totals["failed"] or not cases else 0
 

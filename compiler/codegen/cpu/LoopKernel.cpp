@@ -104,8 +104,8 @@ Dim LoopKernelEmitter::getWorkPerPoint() {
 void LoopKernelEmitter::emit() {
   Dim work = getWorkPerPoint();
   if (!reduce && kernel.getBlock().getOps<plan::LoadOp>().empty())
-    workPerTask = std::clamp((work * product(extents)).getConstantOr(INT64_MAX) / 4 * 3, minFillPerTask,
-                             usualWorkPerTask);
+    workPerTask = std::clamp((work * product(extents)).getConstantOr(INT64_MAX) / 4 * 3,
+                             minFillPerTask, usualWorkPerTask);
   // Tasks share the innermost parallel loop that holds more work than one should have.
   for (size_t loop = extents.size(); loop-- > 0;) {
     Dim workInLoop = work * extents[loop];

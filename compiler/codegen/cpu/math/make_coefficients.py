@@ -35,7 +35,8 @@ def solve(fit: Fit, tolerance: float) -> list[Real]:
     weights = [fit.weight(v) for v in places]
     wanted = [weight * fit.function(v) for v, weight in zip(places, weights, strict=True)]
     # Each power is made orthogonal to those before it, and takes its share of the error.
-    errors, coefficients, bases = mp.matrix(wanted), mp.zeros(NODES, 1), []
+    errors, coefficients = mp.matrix(wanted), mp.zeros(NODES, 1)
+    bases: list[tuple[mp.matrix, mp.matrix]] = []
     for degree in count():
         values = mp.matrix([w * v**degree for v, w in zip(places, weights, strict=True)])
         powers = mp.matrix(mp.unitvector(NODES, degree + 1))
