@@ -173,3 +173,16 @@ def test_counters_end_where_they_would_have():
         assert run("reads", 6, 6) == [6, [3, 4, 5]]
         with pytest.raises(CallError, match="index 5"):
             run("reads", 6, 5)
+
+
+def test_a_loop_without_rounds_leaves_its_unchecked_matrix_alone():
+    product = node("ys", "append", "ys", op("MatMul", ROW_I, "w"))
+    loop = {"for": "i", "in": op("range", "n"), "do": [product]}
+    body = [node("ys", "list"), loop, {"return": [op("stack", "ys")]}]
+    graph = [placeholder("n", [], "int32"), placeholder("x", [None, None, 2048])]
+    graph += [placeholder("w", [None, 2048]), node("y", "project")]
+    entries = {"run": entry(["n", "x", "w"], ["y"])}
+    x, w = np.ones((1, 2, 2048), np.float32), np.ones((2048, 2048), np.float32)
+    with load(program(graph, entries, functions={"project": {"params": [], "body": body}})) as s:
+        assert s.run("run", 0, x, np.ones((0, 2048), np.float32))[0].size == 0
+        np.testing.assert_array_equal(s.run("run", 1, x, w)[0], x @ w)

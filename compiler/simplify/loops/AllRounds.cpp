@@ -1,5 +1,7 @@
 #include "compiler/simplify/loops/AllRounds.h"
 
+#include "compiler/simplify/ShapeProver.h"
+
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -46,9 +48,12 @@ bool AllRounds::hasFixedOperands(Operation *view) const {
 }
 
 bool AllRounds::isFixed(Value value) const {
+  // Without a round, no check has made sure that a view stays inside its input.
+  bool hasRound = (rounds.getCount() - 1).isNonNegative();
   for (int depth = 0; depth < maxDepth && !isOutside(value, rounds.loop); ++depth) {
     Operation *op = value.getDefiningOp();
-    if (!op || !op->hasTrait<View>() || !hasFixedOperands(op))
+    if (!op || !op->hasTrait<View>() || !hasFixedOperands(op) ||
+        !(hasRound || ShapeProver().needsNoCheck(op)))
       return false;
     value = op->getOperand(0);
   }

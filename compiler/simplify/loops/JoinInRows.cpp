@@ -12,6 +12,16 @@ namespace ingot {
 #define GEN_PASS_DEF_JOININROWS
 #include "compiler/simplify/loops/Passes.h.inc"
 
+/// The write moves up to the concatenation, and so past any check of its place.
+static bool surelyFits(const Rounds &rounds, const Row &row, Value whole) {
+  TensorBuilder before = buildBefore(rounds.loop);
+  std::optional<Shape> shape = findFixedShape(before, whole, rounds.loop);
+  auto isZero = [](const Dim &start) { return start == 0; };
+  return shape && rounds.isCount(shape->front()) && rounds.visitsAll(row.starts.front()) &&
+         llvm::all_of(llvm::drop_begin(row.starts), isZero) &&
+         ArrayRef(*shape).drop_front() == ArrayRef(row.sizes).drop_front();
+}
+
 static void joinInRow(const Rounds &rounds, UpdateSliceOp update) {
   auto view = update.getUpdate().getDefiningOp<ReshapeOp>();
   auto joined = view ? view.getInput().getDefiningOp<ConcatOp>() : nullptr;
@@ -22,7 +32,8 @@ static void joinInRow(const Rounds &rounds, UpdateSliceOp update) {
   TensorBuilder b = buildBefore(joined);
   Shape shape = b.getShape(joined);
   std::optional<Row> row = rounds.findRow(update);
-  if (!row || row->axis != 0 || row->sizes != withRows(1, shape))
+  if (!row || row->axis != 0 || row->sizes != withRows(1, shape) ||
+      !surelyFits(rounds, *row, whole))
     return;
 
   // As a single value, the row stays apart from the parts' offsets in all that is computed from it.
