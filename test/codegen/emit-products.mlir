@@ -41,3 +41,17 @@ func.func @a_rectified_row_looks_for_zeros(%a: tensor<1x128xf32>, %b: tensor<128
   %1 = ingot.dot %0 [0, 2], %b [2, 1] : tensor<1x128xf32>, tensor<128x128xf32> -> tensor<1x128xf32>
   return %1 : tensor<1x128xf32>
 }
+
+// A strip of each height, with two vectors to a row.
+// CHECK-LABEL: @a_run_time_batch_has_strips_of_every_low_height
+//       CHECK:   %{{.+}}:12 = scf.for
+//       CHECK:   %{{.+}}:10 = scf.for
+//       CHECK:   %{{.+}}:8 = scf.for
+//       CHECK:   %{{.+}}:6 = scf.for
+//       CHECK:   %{{.+}}:4 = scf.for
+//       CHECK:   %{{.+}}:2 = scf.for
+func.func @a_run_time_batch_has_strips_of_every_low_height(%a: tensor<?x7xf32>, %b: tensor<7x16xf32>) -> tensor<?x16xf32> {
+  %rows = ingot.dim %a, 0 : tensor<?x7xf32>
+  %0 = ingot.dot %a [0, 2], %b [2, 1] [%rows] : tensor<?x7xf32>, tensor<7x16xf32> -> tensor<?x16xf32>
+  return %0 : tensor<?x16xf32>
+}

@@ -19,6 +19,16 @@ constexpr int64_t leastCountedRows = 2;
 constexpr int64_t rowsThatHideFetching = 96;
 /// For this many, a transposed right factor is read faster once for each than it is packed.
 constexpr int64_t maxRowsOfDots = 3;
+/// The rows that full strips leave over go into strips of up to this height. In a small batch they
+/// are all the rows, which is worth more code.
+constexpr int64_t usualLowHeight = 2;
+constexpr int64_t lowHeightOfBatch = 4;
+
+/// Whether the rows are one run-time size, and so may well be few.
+static bool isRunTimeBatch(const plan::Contraction &contraction, const Dim &rows) {
+  return contraction.rows.size() == 1 && rows.getTerms().size() == 1 &&
+         rows.getTerms().front().coefficient == 1;
+}
 
 namespace {
 
@@ -44,6 +54,8 @@ private:
   Dim countWantedTasks();
   Dim countParts(const Side &side, const Dim &otherParts);
   std::pair<Dim, Dim> cutInTurn(const Side &first, const Side &second);
+  Shape skipIf(Value isSimple, const Shape &known, function_ref<Shape()> compute);
+  Shape cut(const Side &down, const Side &across, Value takesRows);
   Dim chooseRowGranule(const Dim &parts);
   Span getPart(const Dim &part, const Dim &parts, const Dim &count, const Dim &granule = 1);
 
@@ -53,6 +65,7 @@ private:
   Shape extents;
   Dim rowCount, columnCount, depth;
   int64_t elementBytes;
+  bool isBatch;
   Tiling tiling;
   TiledProduct tiles;
   /// The loops other than rows and the innermost: those that threads share, and the rest.
@@ -67,7 +80,8 @@ ContractionEmitter::ContractionEmitter(const KernelContext &context, plan::Kerne
       rowCount(rowCount), columnCount(extents.back()),
       depth(product(plan::getReduction(kernel).getExtentDims())),
       elementBytes(plan::getElementBytes(contraction.right.type)),
-      tiling(contraction, rowCount, context.unit), tiles(context, kernel, contraction, tiling) {
+      isBatch(isRunTimeBatch(contraction, rowCount)), tiling(contraction, rowCount, context.unit),
+      tiles(context, kernel, contraction, tiling) {
   size_t parallelLoops = plan::countParallelLoops(kernel);
   for (size_t loop = 0; loop + 1 < extents.size(); ++loop) {
     if (!llvm::is_contained(contraction.rows, loop))
@@ -168,31 +182,69 @@ Span ContractionEmitter::getPart(const Dim &part, const Dim &parts, const Dim &c
           b.floorDiv((part + 1) * granules, parts) * granule};
 }
 
+/// The results of `compute`, which are `known` if `isSimple`. A small batch then skips its
+/// divisions.
+Shape ContractionEmitter::skipIf(Value isSimple, const Shape &known,
+                                 function_ref<Shape()> compute) {
+  if (!isBatch)
+    return compute();
+  auto branch = scf::IfOp::create(b, SmallVector<Type>(known.size(), b.getIndexType()), isSimple,
+                                  /*withElseRegion=*/true);
+  auto yield = [&](const Shape &dims) {
+    scf::YieldOp::create(
+        b, llvm::map_to_vector(dims, [&](const Dim &dim) { return b.materialize(dim); }));
+  };
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToEnd(branch.thenBlock());
+  yield(known);
+  b.setInsertionPointToEnd(branch.elseBlock());
+  Shape computed = compute();
+  yield(computed);
+  Shape results;
+  for (auto [simple, general, result] : llvm::zip_equal(known, computed, branch.getResults()))
+    results.push_back(simple == general ? simple : Dim(result));
+  return results;
+}
+
+/// The parts of the rows, and of the columns.
+Shape ContractionEmitter::cut(const Side &down, const Side &across, Value takesRows) {
+  if (kernel.getOrdered())
+    return {b.min(countParts(down, 1), b.floorDiv(rowCount, rowsTogether)), 1};
+  Value fits = b.both(b.atMost(down.count, down.most), b.atMost(across.count, across.most));
+  return skipIf(b.both(fits, b.equal(countWantedTasks(), 1)), {1, 1}, [&]() -> Shape {
+    auto [rowsFirst, columnsSecond] = cutInTurn(down, across);
+    auto [columnsFirst, rowsSecond] = cutInTurn(across, down);
+    return {b.select(takesRows, rowsFirst, rowsSecond),
+            b.select(takesRows, columnsSecond, columnsFirst)};
+  });
+}
+
 void ContractionEmitter::emit() {
   Side down = describeRows();
   Side across = describePanels();
   Value takesRows = kernel.getOrdered() ? b.condition(true) : prefersRows();
-  Dim rowParts = 1;
-  Dim columnParts = 1;
-  if (kernel.getOrdered()) {
-    rowParts = b.min(countParts(down, 1), b.floorDiv(rowCount, rowsTogether));
-  } else {
-    auto [rowsFirst, columnsSecond] = cutInTurn(down, across);
-    auto [columnsFirst, rowsSecond] = cutInTurn(across, down);
-    rowParts = b.select(takesRows, rowsFirst, rowsSecond);
-    columnParts = b.select(takesRows, columnsSecond, columnsFirst);
-  }
+  Shape parts = cut(down, across, takesRows);
+  const Dim &rowParts = parts[0];
+  const Dim &columnParts = parts[1];
   Shape grid{shared.getSize(), b.select(takesRows, rowParts, columnParts),
              b.select(takesRows, columnParts, rowParts)};
+  Dim granule = chooseRowGranule(rowParts);
 
-  auto emitTask = [&](const Dim &task, Value scratch) {
+  // Its place in the shared loops, and the ends of its rows and of its panels.
+  auto locateTask = [&](const Dim &task) -> Shape {
     Shape cell = b.delinearize(task, grid);
-    Dim granule = chooseRowGranule(rowParts);
     Span rows = getPart(b.select(takesRows, cell[1], cell[2]), rowParts, rowCount, granule);
-    Dim leastRows = b.floorDiv(rowCount, rowParts * granule) * granule;
-    Strips strips(b, rows, tiling.tileRows, leastRows.getConstantOr(0));
     Span panels = getPart(b.select(takesRows, cell[2], cell[1]), columnParts, across.count);
-    Shape point = shared.place(b, Shape(extents.size(), 0), cell[0]);
+    return {cell[0], rows.begin, rows.end, panels.begin, panels.end};
+  };
+  auto emitTask = [&](const Dim &task, Value scratch) {
+    Shape place = skipIf(b.equal(rowParts * columnParts, 1), {task, 0, rowCount, 0, across.count},
+                         [&] { return locateTask(task); });
+    Dim leastRows = b.floorDiv(rowCount, rowParts * granule) * granule;
+    Strips strips(b, {place[1], place[2]}, tiling.tileRows, leastRows.getConstantOr(0),
+                  isBatch ? lowHeightOfBatch : usualLowHeight);
+    Span panels{place[3], place[4]};
+    Shape point = shared.place(b, Shape(extents.size(), 0), place[0]);
     b.loop(0, ordered.getSize(), 1, [&](const Dim &number) {
       tiles.emit(scratch, ordered.place(b, point, number), strips, panels);
     });
@@ -219,9 +271,7 @@ void emitContractionKernel(const KernelContext &context, plan::KernelOp kernel,
     b.when(isFew, emitFew);
     b.when(b.negate(isFew), [&] { emitTiles(rows); });
   };
-  bool isBatch = contraction.rows.size() == 1 && rows.getTerms().size() == 1 &&
-                 rows.getTerms().front().coefficient == 1;
-  if (kernel.getOrdered() || !(rows.isConstant() || isBatch))
+  if (kernel.getOrdered() || !(rows.isConstant() || isRunTimeBatch(contraction, rows)))
     return emitTiles(rows);
 
   if (isRectifiedVectorProduct(contraction))

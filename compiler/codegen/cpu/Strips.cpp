@@ -4,19 +4,28 @@ using namespace mlir;
 
 namespace ingot {
 
-Strips::Strips(CodeBuilder &b, const Span &rows, int64_t height, int64_t leastRows)
+Strips::Strips(CodeBuilder &b, const Span &rows, int64_t height, int64_t leastRows,
+               int64_t lowHeight)
     : firstRow(rows.begin) {
   Dim count = b.ceilDiv(rows.getSize(), height);
   Dim excess = count * height - rows.getSize();
   bool canAlwaysLower = excess == 0 || leastRows >= (height - 1) * (height - 2);
   Value canLower = canAlwaysLower ? b.condition(true) : b.atMost(excess, count);
-  runs.push_back({{0, count - b.select(canLower, excess, 1)}, height});
+  lowHeight = std::min(lowHeight, height - 2);
+
+  // Two low strips are faster than a full one and a very low one.
+  Dim replaced = 1;
+  if (2 * lowHeight > height)
+    replaced = b.select(b.atMost(2 * height - excess, 2 * lowHeight), b.min(count, 2), 1);
+  runs.push_back({{0, count - b.select(canLower, excess, replaced)}, height});
   addRun(b.select(canLower, excess, 0), height - 1);
 
-  Dim rest = b.select(canLower, 0, height - excess);
-  Dim pairs = height > 3 ? b.floorDiv(rest, 2) : Dim(0);
-  addRun(pairs, 2);
-  addRun(rest - 2 * pairs, 1);
+  Dim rest = b.select(canLower, 0, replaced * height - excess);
+  for (int64_t low = lowHeight; low > 0; --low) {
+    Dim strips = b.floorDiv(rest, low);
+    addRun(strips, low);
+    rest = rest - strips * low;
+  }
 }
 
 void Strips::addRun(const Dim &count, int64_t height) {

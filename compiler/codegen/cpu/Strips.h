@@ -12,12 +12,12 @@ struct Span {
 };
 
 /// Strips of the full height come first, and then as many that are one row lower as it takes to end
-/// on the last row. Where the rows are too few for that, the last ones are taken in pairs or
-/// singly.
+/// on the last row. Where the rows are too few for that, the last ones go into low strips.
 class Strips {
 public:
-  /// Knowing that there are `leastRows` spares the code for fewer.
-  Strips(CodeBuilder &b, const Span &rows, int64_t height, int64_t leastRows = 0);
+  /// Knowing that there are `leastRows` spares the code for fewer. Low strips have each height up
+  /// to `lowHeight`, and each takes code.
+  Strips(CodeBuilder &b, const Span &rows, int64_t height, int64_t leastRows, int64_t lowHeight);
 
   Dim getCount() const { return runs.back().strips.end; }
   /// Also of the strip after the last.
@@ -38,7 +38,7 @@ private:
 
   Dim firstRow;
   /// From the highest to the lowest. Only the first can be known to be empty.
-  llvm::SmallVector<Run, 4> runs;
+  llvm::SmallVector<Run, 6> runs;
 };
 
 } // namespace ingot

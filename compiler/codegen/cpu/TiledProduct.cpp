@@ -260,6 +260,8 @@ TileColumns TiledProduct::locateColumns(const Block &block, const Strip &strip, 
     Dim steps = block.outer.getSize() * block.inner.getSize();
     Dim nextPanels = block.panels.getSize() * panelStride + factor.index.at(block.point) - start;
     Dim next = b.select(block.isLast, nextPanels, steps * panelColumns);
+    // A single strip waits for its own panel, which a second stream would hold up.
+    next = b.select(b.less(1, block.allStrips.getCount()), next, 0);
     int64_t bytes = plan::getElementBytes(type);
     right.upcomingStepBytes = b.ceilDiv(panelColumns * bytes, block.strips.getSize());
     right.upcoming = b.getAddress(right.address, b.getI8Type(),
