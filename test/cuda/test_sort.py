@@ -79,3 +79,21 @@ def test_only_a_library_that_sorts_carries_the_kernels(library):
     assert b"merge_runs" in library.read_bytes()
     assert b"merge_runs" not in plain.read_bytes()
     assert b"gather_rows" not in library.read_bytes()
+
+
+def test_rows_are_filled_and_sorted_only_if_they_need_it():
+    graph = [
+        placeholder("indices", [None, 2], "int64"),
+        placeholder("values", [None]),
+        node(["at", "filled"], "SparseFillEmptyRows", "indices", "values", [3, 2], 9),
+    ]
+    source = program(graph, {"run": entry(["indices", "values"], ["at", "filled"])})
+    with gpu.load(source) as session:
+        for rows, want in [
+            ([0, 1, 2], [1, 2, 3]),
+            ([2, 0, 1], [2, 3, 1]),
+            ([0, 0, 2], [1, 2, 9, 3]),
+        ]:
+            at, filled = session.run("run", [[row, 0] for row in rows], [1, 2, 3])
+            np.testing.assert_array_equal(at[:, 0], sorted(rows + [1] * (1 not in rows)))
+            np.testing.assert_array_equal(filled, want)

@@ -18,6 +18,14 @@ def layouts():
     yield Case("SparseSlice", [*matrix, [1, 1], [5, 5]], (i64([[1, 0]]), f32([3]), i64([2, 1])))
     filled = i64([[0, 1], [1, 0], [2, 1], [2, 0]]), f32([1, 9, 3, 2])
     yield Case("SparseFillEmptyRows", [*backwards, 9], (*filled, ~dense.any(1), i64([2, 3, 0])))
+    full, none = i64([[0, 1], [1, 1], [1, 0]]), np.zeros(2, "bool")
+    yield Case(
+        "SparseFillEmptyRows", [full, values, [2, 2], 9], (full, values, none, i64([0, 1, 2]))
+    )
+    ordered = full[[0, 2, 1]], f32([3, 1, 2]), none, i64([1, 2, 0])
+    yield Case("SparseFillEmptyRows", [full[::-1], values, [2, 2], 9], ordered)
+    nothing = i64([[0, 0], [1, 0]]), f32([9, 9]), ~none, i64([])
+    yield Case("SparseFillEmptyRows", [full[:0], values[:0], [2, 2], 9], nothing)
 
 
 def arithmetic():

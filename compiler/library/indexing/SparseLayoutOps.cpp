@@ -10,6 +10,7 @@
 #include "compiler/library/support/ShapeArithmetic.h"
 #include "compiler/library/support/ShapeChecks.h"
 #include "compiler/library/support/ValueChecks.h"
+#include "dialects/ingot/ControlFlow.h"
 
 using namespace mlir;
 
@@ -142,24 +143,42 @@ static SmallVector<Tensor> buildSparseSplit(OpContext &op) {
 }
 
 /// Sorts the entries by their rows alone, with one added at the start of each empty row.
-static SmallVector<Tensor> fillEmptyRows(OpContext &op, Tensor indices, const Dim &rowCount) {
-  TensorBuilder &b = op.builder();
+/// Gives the indices, the values, and where each old entry has gone.
+static Values addEntries(Tensor indices, Tensor values, Tensor isEmpty, Tensor filler) {
+  TensorBuilder &b = indices.getBuilder();
   Type type = b.getI64Type();
-  Tensor values = op.input("values");
-  matchEntries(indices, values);
-  requireFits(b, {rowCount}, type);
-  checkIndices(getColumn(indices, 0), rowCount, "row");
-
-  Tensor isEmpty = ~findEach(getColumn(indices, 0), rowCount);
   Tensor added = pad(findTrue(isEmpty), {0, 0}, {0, indices.getDim(1) - 1}, b.integer(type, 0));
   Tensor allIndices = concat({indices, added}, 0);
-  Tensor filler = toScalar(op.input("default_value"), "the default value");
   Tensor allValues = concat({values, broadcast(filler, {added.getDim(0)})}, 0);
 
   Tensor order = sortOrder(getColumn(allIndices, 0));
   Tensor newPlaces = scatter(Combiner::Replace, b.full(values.getShape(), type, 0), order,
                              b.iota(order.getShape(), 0, type), 0);
-  return {pick(allIndices, order, 0), pick(allValues, order, 0), isEmpty, newPlaces};
+  return getValues({pick(allIndices, order, 0), pick(allValues, order, 0), newPlaces});
+}
+
+/// Whether the vector `x` has a step down.
+static Value isUnsorted(Tensor x) {
+  Dim start = x.getBuilder().min(x.getDim(0), 1);
+  Dim steps = x.getDim(0) - start;
+  return anyOf(sliceAxis(x, 0, start, steps) < sliceAxis(x, 0, 0, steps));
+}
+
+static SmallVector<Tensor> fillEmptyRows(OpContext &op, Tensor indices, const Dim &rowCount) {
+  TensorBuilder &b = op.builder();
+  Tensor values = op.input("values");
+  matchEntries(indices, values);
+  requireFits(b, {rowCount}, b.getI64Type());
+  Tensor rows = getColumn(indices, 0);
+  checkIndices(rows, rowCount, "row");
+  Tensor filler = toScalar(op.input("default_value"), "the default value");
+
+  Tensor isEmpty = ~findEach(rows, rowCount);
+  Values filled = createIf(
+      b, b.either(anyOf(isEmpty), isUnsorted(rows)),
+      [&] { return addEntries(indices, values, isEmpty, filler); },
+      [&] { return getValues({indices, values, b.iota(values.getShape(), 0, b.getI64Type())}); });
+  return {b.wrap(filled[0]), b.wrap(filled[1]), isEmpty, b.wrap(filled[2])};
 }
 
 static SmallVector<Tensor> buildSparseFillEmptyRows(OpContext &op) {
