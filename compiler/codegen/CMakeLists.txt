@@ -24,6 +24,7 @@ ingot_library(IngotCodegen MLIR
     cpu/RectifiedVector.cpp
     cpu/Reduction.cpp
     cpu/RegisterTile.cpp
+    cpu/ScatterRuns.cpp
     cpu/SparseFactors.cpp
     cpu/SparseProduct.cpp
     cpu/ShortRows.cpp

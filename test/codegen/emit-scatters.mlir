@@ -20,3 +20,20 @@ func.func @a_single_extreme_is_stored_only_if_it_changes(%table: tensor<50xi32>,
   %0 = ingot.scatter max %table at %ids, %x axis 0 : tensor<90xi32>, tensor<90xi32> into tensor<50xi32>
   return %0 : tensor<50xi32>
 }
+
+// CHECK-LABEL: @a_run_of_equal_indices_is_merged_in_vectors
+//       CHECK:   arith.cmpi eq, {{.+}} : vector<8xi32>
+//       CHECK:   scf.for {{.+}} -> (vector<8xf32>)
+//       CHECK:   llvm.store {{.+}} : f32
+func.func @a_run_of_equal_indices_is_merged_in_vectors(%table: tensor<50xf32>, %ids: tensor<900xi32>, %x: tensor<900xf32>) -> tensor<50xf32> {
+  %0 = ingot.scatter min %table at %ids, %x axis 0 : tensor<900xi32>, tensor<900xf32> into tensor<50xf32>
+  return %0 : tensor<50xf32>
+}
+
+// CHECK-LABEL: @floats_are_added_in_order
+//   CHECK-NOT:   vector<8xi32>
+//       CHECK:   arith.addf {{.+}} : f32
+func.func @floats_are_added_in_order(%table: tensor<50xf32>, %ids: tensor<900xi32>, %x: tensor<900xf32>) -> tensor<50xf32> {
+  %0 = ingot.scatter add %table at %ids, %x axis 0 : tensor<900xi32>, tensor<900xf32> into tensor<50xf32>
+  return %0 : tensor<50xf32>
+}

@@ -3,6 +3,7 @@
 #include "compiler/codegen/Passes.h"
 #include "compiler/codegen/cpu/Kernels.h"
 #include "compiler/codegen/cpu/PooledKernels.h"
+#include "compiler/codegen/cpu/ScatterRuns.h"
 #include "compiler/codegen/cpu/SparseFactors.h"
 #include "compiler/codegen/cpu/SparseProduct.h"
 #include "compiler/codegen/cpu/StencilKernel.h"
@@ -84,6 +85,8 @@ void EntryEmitter::emitKernel(plan::KernelOp kernel) {
     return emitContractionKernel(context, kernel, *contraction);
   if (std::optional<size_t> loop = findTransposedLoop(kernel, context.unit))
     return emitTransposeKernel(context, kernel, *loop);
+  if (std::optional<ScatterRuns> scatter = ScatterRuns::match(kernel))
+    return emitScatterRuns(context, kernel, *scatter);
   emitLoopKernel(context, kernel);
 }
 
