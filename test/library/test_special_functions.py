@@ -131,6 +131,17 @@ def series():
 test_value = make_test([*values()])
 test_end_or_series = make_test([*ends(), *series()])
 
+
+@pytest.mark.parametrize("dtype, end", [("float32", 9.1), ("float64", 26.5)])
+def test_erfc_keeps_its_digits_until_it_underflows(dtype, end):
+    graph = [placeholder("x", ["n"], dtype), node("y", "Erfc", "x")]
+    x = np.concatenate([np.linspace(-6, end, 50001), np.geomspace(1e-30, 1, 2000)]).astype(dtype)
+    with load(program(graph, {"erfc": entry(["x"], ["y"])})) as session:
+        (got,) = session.run("erfc", x)
+    want = np.vectorize(math.erfc)(x.astype(float))
+    np.testing.assert_allclose(got, want, rtol=6 * np.finfo(dtype).eps)
+
+
 # Each with how many derivatives are checked. The fits are compared above, so one of a kind serves.
 DERIVED = {kind: (lambda x, kind=kind: op(kind, x), 2) for kind in FUNCTIONS if "0" not in kind}
 DERIVED |= {

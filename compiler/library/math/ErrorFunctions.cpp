@@ -12,19 +12,26 @@ using namespace std::numbers;
 
 namespace ingot {
 
-/// exp(-x^2), for x from 0 to where it underflows. The exponential would magnify the rounding of
-/// x^2, so it gets the exact square of a short number, and a series makes up for the rest.
-static Tensor gaussian(Tensor x) {
-  double scale = x.getElementType().isF64() ? 0x1p20 : 0x1p8;
-  Tensor head = round(x * scale) * (1 / scale);
-  Tensor rest = (head - x) * (head + x);
-  return exp(-head * head) * polynomial(rest, {1, 1, 1.0 / 2, 1.0 / 6, 1.0 / 24});
+/// `x` with the first half of its digits, so that its square is exact.
+static Tensor shorten(Tensor x) {
+  auto type = cast<FloatType>(x.getElementType());
+  Tensor bits = bitcast(x, x.getBuilder().getIntegerType(type.getWidth()));
+  return bitcast(bits & -(1 << (type.getFPMantissaWidth() + 1) / 2), type);
+}
+
+/// factor * exp(-x^2). The exponential magnifies the rounding of x^2, so the factor makes up for
+/// it.
+static Tensor timesGaussian(Tensor factor, Tensor x) {
+  Tensor square = x * x;
+  Tensor head = shorten(x);
+  Tensor excess = (square - head * head) + (head - x) * (head + x);
+  return (factor + factor * excess) * exp(-square);
 }
 
 Tensor erfc(Tensor x) {
   Tensor size = minimum(abs(x), x.getElementType().isF64() ? 28 : 11);
-  Tensor v = 2 / (2 + size);
-  Tensor tail = v * evaluate(fits::erfcFit, v) * gaussian(size);
+  Tensor factor = evaluate(fits::erfcNumerator, size) / evaluate(fits::erfcDenominator, size);
+  Tensor tail = timesGaussian(factor, size);
   return withRule(select(x < 0, 2 - tail, tail), x,
                   [&](Tensor, Tensor dy) { return dy * (-2 * inv_sqrtpi) * exp(-x * x); });
 }

@@ -4,9 +4,10 @@
 
 Each is a truncated Chebyshev series of a smooth function, in powers of the distance from a centre.
 An interval is halved until a short series reaches the precision, and Horner's rule keeps it.
+erfc, which GELU calls for every activation, gets a quotient of two shorter polynomials.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -94,9 +95,27 @@ def make_pieces(fit: Fit, low: float, high: float, tolerance: float) -> Iterator
     yield from make_pieces(fit, middle, high, tolerance)
 
 
-def erfc_factor(v: Real) -> Real:
-    x = 2 / v - 2
-    return mp.erfc(x) * mp.exp(x * x) / v
+def fit_erfc_quotient(end: int, tolerance: float) -> tuple[list[Real], list[Real]]:
+    """erfc(x) exp(x^2) up to `end`, by least squares. Both polynomials start with 1."""
+    shares = [(1 + mp.cos(mp.pi * (node + 0.5) / NODES)) / 2 for node in range(NODES)]
+    places = [2 * end * share / (2 + end * (1 - share)) for share in shares]
+    points = [(x, mp.erfc(x) * mp.exp(x * x)) for x in places]
+    below: list[Real] = [1]
+    for degree in range(1, MOST_TERMS):
+        # The last denominator turns the errors of above - y * below into relative ones.
+        rows, wanted = [], []
+        for x, y in points:
+            weight = 1 / (y * mp.polyval(below[::-1], x))
+            powers = [weight * x**power for power in range(1, degree + 1)]
+            rows.append([*powers[:-1], *(-y * power for power in powers)])
+            wanted.append(weight * (y - 1))
+        with mp.workdps(80):
+            solution = list(mp.qr_solve(mp.matrix(rows), mp.matrix(wanted))[0])
+        above, below = [1, *solution[: degree - 1]], [1, *solution[degree - 1 :]]
+        ratios = [mp.polyval(above[::-1], x) / mp.polyval(below[::-1], x) / y for x, y in points]
+        if all(abs(ratio - 1) < tolerance for ratio in ratios):
+            break
+    return above, below
 
 
 def erfinv_over_x(w: Real) -> Real:
@@ -141,7 +160,6 @@ def shifted_inverse(function: Callable[[Real], Real]) -> Callable[[Real], Real]:
 
 
 def error_fits() -> Iterator[Fit]:
-    yield Fit("erfcFit", "erfc(x) exp(x^2) / v, in v = 2 / (2 + x)", erfc_factor, 1 / 15, 1)
     yield Fit("erfinvNear", "erfinv(x) / x, in w = -log(1 - x^2)", erfinv_over_x, 0, 6)
     yield Fit(
         "erfinvFar",
@@ -247,12 +265,24 @@ def bessel_fits(n: int) -> Iterator[Fit]:
     yield Fit(f"hankelQ{n}", f"x times Hankel's Q of order {n}, in 1 / x^2", odd, 0, 1 / 25, 1)
 
 
-def format_pieces(fit: Fit, precision: int, digits: int) -> str:
+def format_pieces(pieces: Iterable[Piece], digits: int) -> str:
     texts = []
-    for piece in make_pieces(fit, fit.low, fit.high, 2.0 ** -(precision + 1)):
+    for piece in pieces:
         coefficients = ", ".join(f"{float(value):.{digits}g}" for value in piece.coefficients)
         texts.append(f"{{{piece.end:.9g}, {piece.centre}, {{{coefficients}}}}}")
     return f"{{{', '.join(texts)}}}"
+
+
+def print_fit(name: str, meaning: str, narrow: Iterable[Piece], wide: Iterable[Piece]) -> None:
+    both = f"{format_pieces(narrow, 9)}, {format_pieces(wide, 17)}"
+    print(f"\n/// {meaning}\ninline constexpr Fit {name} = {{{both}}};")
+
+
+def print_erfc_quotient() -> None:
+    quotients = fit_erfc_quotient(11, 2.0**-24), fit_erfc_quotient(28, 2.0**-53)
+    for part, narrow, wide in zip(["Numerator", "Denominator"], *quotients, strict=True):
+        meaning = f"The {part.lower()} of erfc(x) exp(x^2), in x"
+        print_fit(f"erfc{part}", meaning, [Piece(11, 0.0, narrow)], [Piece(28, 0.0, wide)])
 
 
 def main() -> None:
@@ -260,9 +290,10 @@ def main() -> None:
     print('#include "compiler/library/math/Polynomials.h"\n\nnamespace ingot::fits {\n')
     for name, zero in [("digammaZero", DIGAMMA_ZERO), ("expintZero", EXPINT_ZERO)]:
         print(f"inline constexpr Zero {name} = {{{float(zero)}, {float(zero - float(zero))}}};")
+    print_erfc_quotient()
     for fit in [*error_fits(), *gamma_fits(), *integral_fits(), *bessel_fits(0), *bessel_fits(1)]:
-        narrow, wide = format_pieces(fit, 24, 9), format_pieces(fit, 53, 17)
-        print(f"\n/// {fit.meaning}\ninline constexpr Fit {fit.name} = {{{narrow}, {wide}}};")
+        narrow, wide = (make_pieces(fit, fit.low, fit.high, 2.0**-bits) for bits in (25, 54))
+        print_fit(fit.name, fit.meaning, narrow, wide)
     print("\n} // namespace ingot::fits")
 
 
