@@ -1,6 +1,7 @@
 // Runs LLVM's optimizer and code generator.
 #include "compiler/link/Backend.h"
 
+#include "compiler/link/Lockstep.h"
 #include "compiler/link/Target.h"
 
 #include "llvm/IR/LegacyPassManager.h"
@@ -13,6 +14,9 @@
 using namespace llvm;
 
 namespace ingot {
+
+/// What both calling conventions promise.
+constexpr int stackAlignmentBytes = 16;
 
 static void assignToTarget(Module &module, const Target &target) {
   TargetMachine &machine = target.machine();
@@ -29,6 +33,10 @@ static void assignToTarget(Module &module, const Target &target) {
     function.addFnAttr("prefer-vector-width", vectorBits);
     // A large frame must not jump over the guard page of a caller's small stack.
     function.addFnAttr("probe-stack", "inline-asm");
+    // LLVM would spill to any 16 bytes, and a store that straddles two pages takes many cycles.
+    if (target.vectorBytes() > stackAlignmentBytes)
+      function.addFnAttr(
+          Attribute::getWithStackAlignment(module.getContext(), Align(target.vectorBytes())));
     // Nothing unwinds through generated code, but debuggers and profilers walk it.
     function.setDoesNotThrow();
     function.setUWTableKind(UWTableKind::Async);
@@ -64,6 +72,7 @@ void optimizeModule(Module &module, const Target &target) {
   builder.registerLoopAnalyses(loopAnalyses);
   builder.crossRegisterProxies(loopAnalyses, functionAnalyses, callGraphAnalyses, moduleAnalyses);
   builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2).run(module, moduleAnalyses);
+  keepPolynomialsInStep(module, target);
 }
 
 static void emit(Module &module, const Target &target, CodeGenFileType type,

@@ -12,6 +12,7 @@ ingot_library(IngotLink MLIR
     Identifiers.cpp
     Library.cpp
     Linker.cpp
+    Lockstep.cpp
     Manifest.cpp
     ScratchFolder.cpp
     Target.cpp
