@@ -17,6 +17,11 @@ namespace ingot {
 
 /// A slot this many times too large is kept free for a tensor that needs it.
 constexpr double maxWaste = 8;
+/// Threads share out tensors of one shape alike. In a slot kept for that shape, each finds its part
+/// in its own cache, and not in another's. That matters between these sizes, and may cost so much.
+constexpr double minKeptBytes = 64 << 10;
+constexpr double maxKeptBytes = 1 << 20;
+constexpr double budgetOfKeptBytes = 4 << 20;
 
 namespace {
 
@@ -24,29 +29,61 @@ struct Lifetime {
   plan::BufferOp temporary;
   int64_t declaration, begin, end;
   double bytes;
+  /// If it is better off in a slot that is kept for its shape.
+  ArrayRef<int64_t> shape;
   size_t slot = 0;
 };
 
 class SlotPool {
 public:
-  size_t take(double bytes);
-  void release(size_t slot) { free.emplace_hint(free.lower_bound(sizes[slot]), sizes[slot], slot); }
+  size_t take(double bytes, ArrayRef<int64_t> shape);
+  void release(size_t slot);
   /// The number of each slot. The largest comes first, so that entries' large slots coincide.
   SmallVector<int64_t> rankBySize() const;
 
 private:
+  size_t add(double bytes, ArrayRef<int64_t> shape);
+  size_t takeAny(double bytes);
+
   SmallVector<double> sizes;
+  /// What each slot is kept for, if anything.
+  SmallVector<ArrayRef<int64_t>> shapes;
+  double keptBytes = 0;
   /// Among equals, the one that was released last, and is still in the cache, comes first.
   std::multimap<double, size_t> free;
+  llvm::DenseMap<ArrayRef<int64_t>, SmallVector<size_t>> freeByShape;
 };
 
-size_t SlotPool::take(double bytes) {
+size_t SlotPool::add(double bytes, ArrayRef<int64_t> shape) {
+  sizes.push_back(bytes);
+  shapes.push_back(shape);
+  return sizes.size() - 1;
+}
+
+size_t SlotPool::take(double bytes, ArrayRef<int64_t> shape) {
+  if (shape.empty())
+    return takeAny(bytes);
+  SmallVector<size_t> &kept = freeByShape[shape];
+  if (!kept.empty() && sizes[kept.back()] == bytes)
+    return kept.pop_back_val();
+  if (keptBytes + bytes > budgetOfKeptBytes)
+    return takeAny(bytes);
+  keptBytes += bytes;
+  return add(bytes, shape);
+}
+
+void SlotPool::release(size_t slot) {
+  if (shapes[slot].empty())
+    free.emplace_hint(free.lower_bound(sizes[slot]), sizes[slot], slot);
+  else
+    freeByShape[shapes[slot]].push_back(slot);
+}
+
+size_t SlotPool::takeAny(double bytes) {
   auto choice = free.lower_bound(bytes);
   if (choice == free.end() || choice->first > maxWaste * bytes) {
-    if (choice == free.begin()) {
-      sizes.push_back(bytes);
-      return sizes.size() - 1;
-    }
+    if (choice == free.begin())
+      return add(bytes, {});
     --choice;
   }
   size_t slot = choice->second;
@@ -83,6 +120,15 @@ double estimateBytes(Value buffer, Operation *firstStep) {
   return estimateBytes(type.getShape(), type.getElementType());
 }
 
+ArrayRef<int64_t> findShapeToKeep(Value buffer, Operation *firstStep) {
+  auto reserve = dyn_cast<plan::ReserveOp>(firstStep);
+  if (!reserve || plan::isOnGpu(buffer) || ShapedType::isDynamicShape(reserve.getStaticSizes()))
+    return {};
+  double bytes = estimateBytes(buffer, firstStep);
+  return bytes >= minKeptBytes && bytes <= maxKeptBytes ? reserve.getStaticSizes()
+                                                        : ArrayRef<int64_t>();
+}
+
 SmallVector<Lifetime> findLifetimes(func::FuncOp entry) {
   BufferUses uses(entry);
   SmallVector<Lifetime> lifetimes;
@@ -92,7 +138,8 @@ SmallVector<Lifetime> findLifetimes(func::FuncOp entry) {
       buffer.erase();
     else if (buffer.getStorage() == plan::Storage::Temporary)
       lifetimes.push_back({buffer, uses.getPosition(buffer), own.front().position,
-                           uses.getEndOfLife(buffer), estimateBytes(buffer, own.front().step)});
+                           uses.getEndOfLife(buffer), estimateBytes(buffer, own.front().step),
+                           findShapeToKeep(buffer, own.front().step)});
   }
   std::ranges::sort(lifetimes, {},
                     [](const Lifetime &own) { return std::pair(own.begin, own.declaration); });
@@ -106,7 +153,7 @@ void assignSlots(MutableArrayRef<Lifetime> lifetimes) {
   for (Lifetime &lifetime : lifetimes) {
     for (; !taken.empty() && taken.top().first < lifetime.begin; taken.pop())
       pool.release(taken.top().second);
-    lifetime.slot = pool.take(lifetime.bytes);
+    lifetime.slot = pool.take(lifetime.bytes, lifetime.shape);
     taken.emplace(lifetime.end, lifetime.slot);
   }
 

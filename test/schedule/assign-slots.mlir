@@ -48,3 +48,33 @@ func.func @what_a_loop_reads_lives_until_it_ends(%again: i1, %in: !plan.buffer, 
   }
   return
 }
+
+// CHECK-LABEL: @what_threads_share_out_keeps_a_slot_for_its_shape
+//  CHECK-NEXT:   plan.buffer temporary 0
+//  CHECK-NEXT:   plan.buffer temporary 1
+//  CHECK-NEXT:   plan.buffer temporary 0
+func.func @what_threads_share_out_keeps_a_slot_for_its_shape(%in: !plan.buffer) {
+  %wide = plan.buffer temporary
+  %narrow = plan.buffer temporary
+  %again = plan.buffer temporary
+  plan.reserve %wide [128, 512] : f32
+  plan.copy %in to %wide [65536] : f32
+  plan.reserve %narrow [128, 256] : f32
+  plan.copy %in to %narrow [32768] : f32
+  plan.reserve %again [128, 512] : f32
+  plan.copy %in to %again [65536] : f32
+  return
+}
+
+// CHECK-LABEL: @what_no_core_could_hold_shares_with_any_shape
+//  CHECK-NEXT:   plan.buffer temporary 0
+//  CHECK-NEXT:   plan.buffer temporary 0
+func.func @what_no_core_could_hold_shares_with_any_shape(%in: !plan.buffer) {
+  %wide = plan.buffer temporary
+  %narrow = plan.buffer temporary
+  plan.reserve %wide [1024, 1024] : f32
+  plan.copy %in to %wide [1048576] : f32
+  plan.reserve %narrow [1024, 512] : f32
+  plan.copy %in to %narrow [524288] : f32
+  return
+}

@@ -9,7 +9,17 @@ using namespace mlir;
 
 namespace ingot {
 
+/// A tensor of this size does not stay in the cache.
 constexpr double minStreamElements = 1 << 18;
+/// A smaller one may be in another core's. Asking for it costs nothing beside sums this long.
+constexpr double minSharedElements = 1 << 13;
+constexpr double minHidingDepth = 128;
+
+static bool isWorthPrefetching(plan::KernelOp kernel) {
+  double elements = plan::estimate(product(kernel.getExtentDims()));
+  double depth = plan::estimate(product(plan::getReduction(kernel).getExtentDims()));
+  return elements >= (depth >= minHidingDepth ? minSharedElements : minStreamElements);
+}
 
 void Stream::prefetch(const KernelContext &context, ArrayRef<Dim> point, int64_t columns) const {
   int64_t perLine = cacheLineBytes / plan::getElementBytes(type);
@@ -24,7 +34,7 @@ void Stream::prefetch(const KernelContext &context, ArrayRef<Dim> point, int64_t
 
 std::vector<Stream> findEpilogueStreams(plan::KernelOp kernel) {
   std::vector<Stream> streams;
-  if (kernel.getOrdered() || plan::estimate(product(kernel.getExtentDims())) < minStreamElements)
+  if (kernel.getOrdered() || !isWorthPrefetching(kernel))
     return streams;
   auto add = [&](Value buffer, Type type, Value position, bool isWritten) {
     std::optional<plan::LinearIndex> index = plan::LinearIndex::match(position);
