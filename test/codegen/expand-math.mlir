@@ -42,3 +42,13 @@ func.func @only_polynomials_fuse_their_products(%x: f32, %y: f32) -> f32 {
   %5 = arith.addf %4, %c : f32
   return %5 : f32
 }
+
+// CHECK-LABEL: @a_gaussian_cannot_overflow
+//   CHECK-NOT:   arith.cmpf ogt
+//       CHECK:   return
+func.func @a_gaussian_cannot_overflow(%x: vector<8xf32>) -> vector<8xf32> {
+  %0 = arith.mulf %x, %x : vector<8xf32>
+  %1 = arith.negf %0 : vector<8xf32>
+  %2 = math.exp %1 : vector<8xf32>
+  return %2 : vector<8xf32>
+}

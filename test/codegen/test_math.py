@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from harness import entry, load, node, placeholder, program
+from harness import entry, load, node, op, placeholder, program
 
 UNARY = {
     "Exp": np.exp,
@@ -29,7 +29,8 @@ def compiled(request):
     graph = [placeholder(name, ["n"], request.param) for name in "xy"]
     graph += [node(kind, kind, "x") for kind in UNARY]
     graph += [node(kind, kind, "x", "y") for kind in BINARY]
-    entries = {kind: entry(["x"], [kind]) for kind in UNARY}
+    graph.append(node("Decay", "Exp", op("Neg", op("Abs", "x"))))
+    entries = {kind: entry(["x"], [kind]) for kind in [*UNARY, "Decay"]}
     entries |= {kind: entry(["x", "y"], [kind]) for kind in BINARY}
     with load(program(graph, entries)) as session:
         yield session, np.dtype(request.param)
@@ -69,6 +70,13 @@ def test_functions_of_one_number(compiled, kind):
     check(got, UNARY[kind](x.astype(np.longdouble)), [x])
     # A result depends neither on its lane nor on its neighbours.
     np.testing.assert_array_equal(session.run(kind, x[5:50])[0], got[5:50])
+
+
+@np.errstate(all="ignore")
+def test_exponentials_that_cannot_overflow(compiled):
+    session, dtype = compiled
+    x = make_inputs(dtype)
+    check(session.run("Decay", x)[0], np.exp(-abs(x.astype(np.longdouble))), [x])
 
 
 @pytest.mark.parametrize("kind", BINARY)

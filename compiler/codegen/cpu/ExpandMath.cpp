@@ -34,6 +34,16 @@ static Real mendRareLanes(Operation *op, Real usual, vector_math::Mask rare, Sym
   return {b, branch.getResult(0)};
 }
 
+/// Whether `x` is minus a square or a magnitude, as in a Gaussian or a softplus.
+static bool isNeverPositive(Value x) {
+  auto negation = x.getDefiningOp<arith::NegFOp>();
+  if (!negation)
+    return false;
+  auto product = negation.getOperand().getDefiningOp<arith::MulFOp>();
+  return (product && product.getLhs() == product.getRhs()) ||
+         negation.getOperand().getDefiningOp<math::AbsFOp>();
+}
+
 static void expand(Operation *op, SymbolTable &symbols) {
   CodeBuilder b(op->getLoc(), op);
   Real first(b, op->getOperands().front());
@@ -42,17 +52,20 @@ static void expand(Operation *op, SymbolTable &symbols) {
     replaceWithMathCalls(op, symbols);
     return;
   }
-  Real result = llvm::TypeSwitch<Operation *, Real>(op)
-                    .Case([&](math::ExpOp) { return exp(first); })
-                    .Case([&](math::ExpM1Op) { return expm1(first); })
-                    .Case([&](math::LogOp) { return log(first); })
-                    .Case([&](math::Log1pOp) { return log1p(first); })
-                    .Case([&](math::TanhOp) { return tanh(first); })
-                    .Case([&](math::ErfOp) { return erf(first); })
-                    .Case([&](math::SinOp) { return sin(first); })
-                    .Case([&](math::CosOp) { return cos(first); })
-                    .Case([&](math::PowFOp) { return pow(first, last); })
-                    .Case([&](math::Atan2Op) { return atan2(first, last); });
+  Real result =
+      llvm::TypeSwitch<Operation *, Real>(op)
+          .Case([&](math::ExpOp) {
+            return isNeverPositive(first.getValue()) ? expOfNonpositive(first) : exp(first);
+          })
+          .Case([&](math::ExpM1Op) { return expm1(first); })
+          .Case([&](math::LogOp) { return log(first); })
+          .Case([&](math::Log1pOp) { return log1p(first); })
+          .Case([&](math::TanhOp) { return tanh(first); })
+          .Case([&](math::ErfOp) { return erf(first); })
+          .Case([&](math::SinOp) { return sin(first); })
+          .Case([&](math::CosOp) { return cos(first); })
+          .Case([&](math::PowFOp) { return pow(first, last); })
+          .Case([&](math::Atan2Op) { return atan2(first, last); });
   if (isa<math::SinOp, math::CosOp>(op))
     result = mendRareLanes(op, result, isHugeAngle(first), symbols);
   op->getResult(0).replaceAllUsesWith(result.getValue());

@@ -61,15 +61,27 @@ static Real powerOfTwo(Real type, Bits biasedExponent) {
 
 static Real expm1NearZero(Real r) { return multiplyAdd(evaluate(expFit, r), r * r, r); }
 
+static Real expNearZero(Real r) {
+  return multiplyAdd(multiplyAdd(evaluate(expFit, r), r, 1), r, 1);
+}
+
 Real exp(Real x) {
   x = atLeast(limitExponent(x), x.isDouble() ? -746 : -104);
   Rounded n(x, log2e, 2 * x.getExponentBias());
   // At both ends 2^n is not a normal number, but its halves are.
   Bits whole = n.shifted.getBits();
   Bits half = whole >> 1;
-  Real r = subtractMultiple(x, n.integer, getLn2(x));
-  Real partly = multiplyAdd(multiplyAdd(evaluate(expFit, r), r, 1), r, 1) * powerOfTwo(x, half);
+  Real unscaled = expNearZero(subtractMultiple(x, n.integer, getLn2(x)));
+  Real partly = unscaled * powerOfTwo(x, half);
   return partly * powerOfTwo(x, whole - half);
+}
+
+Real expOfNonpositive(Real x) {
+  // At this limit the biased exponent is 0, and so is the power.
+  x = atLeast(x, x.isDouble() ? -709 : -88);
+  Rounded n(x, log2e, x.getExponentBias());
+  Real unscaled = expNearZero(subtractMultiple(x, n.integer, getLn2(x)));
+  return unscaled * powerOfTwo(x, n.shifted.getBits());
 }
 
 Real expm1(Real x) {

@@ -7,6 +7,8 @@
 namespace ingot::vector_math {
 
 Real exp(Real x);
+/// The same in fewer steps, where `x` is NaN or at most 0.
+Real expOfNonpositive(Real x);
 Real expm1(Real x);
 Real log(Real x);
 Real log1p(Real x);
