@@ -133,6 +133,4 @@ int Target::cacheBytes() const {
 
 Target Target::baseline() const { return Target(triple(), baselineCpu(triple()), ""); }
 
-bool Target::isHostSystem() const { return triple().getArch() == hostTriple().getArch(); }
-
 } // namespace ingot

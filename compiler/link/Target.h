@@ -42,9 +42,6 @@ public:
   /// The same triple with its oldest CPU, for code that runs before the CPU has been checked.
   Target baseline() const;
 
-  /// Whether the triple stands for the system that the compiler itself runs on.
-  bool isHostSystem() const;
-
 private:
   Target(const llvm::Triple &triple, llvm::StringRef cpu, llvm::StringRef features);
 

@@ -6,6 +6,8 @@
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
 
 #include <gtest/gtest.h>
 
@@ -54,7 +56,7 @@ TEST(Target, BaselineDropsTheOptionalFeatures) {
 TEST(Target, ResolvesNative) {
   Target target = resolve("native", "");
   EXPECT_NE(target.cpu(), "native");
-  EXPECT_TRUE(target.isHostSystem());
+  EXPECT_EQ(target.triple().getArch(), llvm::Triple(llvm::sys::getProcessTriple()).getArch());
 }
 
 TEST(Target, ExplainsWhatItRefuses) {

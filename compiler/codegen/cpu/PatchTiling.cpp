@@ -1,6 +1,7 @@
 #include "compiler/codegen/cpu/PatchTiling.h"
 
 #include "compiler/codegen/cpu/SparseTerms.h"
+#include "compiler/codegen/cpu/Tiling.h"
 
 using namespace mlir;
 
@@ -25,11 +26,6 @@ static int64_t getPixelStride(const plan::PooledProduct &product, size_t loop) {
 
 static int64_t getElementBytes(const plan::PooledProduct &product) {
   return plan::getElementBytes(plan::ReduceOp(product.reduce).getType(0));
-}
-
-/// The least size that cuts `total` into no more parts than `limit` does.
-static int64_t balance(int64_t total, int64_t limit) {
-  return llvm::divideCeilSigned(total, llvm::divideCeilSigned(total, std::max<int64_t>(limit, 1)));
 }
 
 /// Taps that are neighbours in the copy form a run, and share vectors.

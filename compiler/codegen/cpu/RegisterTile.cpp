@@ -9,8 +9,6 @@ namespace ingot {
 /// A long depth is unrolled by this much.
 constexpr int64_t stepsPerRound = 4;
 constexpr int64_t minUnrolledSteps = 8 * stepsPerRound;
-/// Two multiply-add units with a latency of four cycles need this many independent sums.
-constexpr size_t sumsInFlight = 8;
 /// Columns that are not in a panel yet are asked for this early.
 constexpr int64_t prefetchSteps = 12;
 

@@ -1,5 +1,7 @@
 #include "compiler/codegen/cpu/StencilTile.h"
 
+#include "compiler/codegen/cpu/Tiling.h"
+
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include <cmath>
@@ -15,8 +17,6 @@ constexpr int64_t maxRows = 3;
 constexpr int64_t maxPixels = 8;
 /// A few registers for each pixel are better than vectors that are not full.
 constexpr int64_t maxRegistersPerPixel = 3;
-/// Two multiply-add units with a latency of four cycles need this many independent sums.
-constexpr double sumsInFlight = 8;
 
 static SmallVector<double> estimateStrides(plan::LoadOp load) {
   return llvm::map_to_vector(plan::LinearIndex::match(load.getPosition())->strides,
@@ -118,9 +118,9 @@ void StencilTile::chooseSize(plan::KernelOp kernel, int64_t registers) {
       // With an even number of strips, two threads keep the halves of an image that they had
       // before.
       double strips = down == height ? 1 : 2 * std::ceil(height / down / 2);
-      double cost =
-          strips * std::ceil(width / across) *
-          (std::max(down * across, sumsInFlight) * tapCount + static_cast<double>(loads.count));
+      double cost = strips * std::ceil(width / across) *
+                    (std::max<double>(down * across, sumsInFlight) * tapCount +
+                     static_cast<double>(loads.count));
       if (sums + loads.mostAtOnce < registers && cost < best)
         std::tie(best, rows, pixels) = std::tuple(cost, rowCount, pixelCount);
     }

@@ -28,8 +28,7 @@ constexpr int64_t maxBlockColumns = 512;
 constexpr int64_t maxStreamedColumns = 2048;
 constexpr int64_t maxProductsPerBlock = int64_t{1} << 23;
 
-/// The least multiple of `granule` that cuts `size` into no more parts than `limit` does.
-static int64_t balance(const Dim &size, int64_t limit, int64_t granule = 1) {
+int64_t balance(const Dim &size, int64_t limit, int64_t granule) {
   limit = std::max(limit / granule, int64_t{1}) * granule;
   if (size.getConstantOr(0) <= 0)
     return limit;

@@ -7,6 +7,11 @@
 namespace ingot {
 
 inline constexpr int64_t cacheLineBytes = 64;
+/// Two multiply-add units with a latency of four cycles need this many independent sums.
+inline constexpr size_t sumsInFlight = 8;
+
+/// The least multiple of `granule` that cuts `size` into no more parts than `limit` does.
+int64_t balance(const Dim &size, int64_t limit, int64_t granule = 1);
 
 /// Where tiles find the right factor.
 enum class PanelSource {

@@ -6,6 +6,7 @@
 
 #include "compiler/codegen/cpu/RegisterTile.h"
 #include "compiler/codegen/cpu/ScratchLayout.h"
+#include "compiler/codegen/cpu/Tiling.h"
 #include "compiler/codegen/cpu/WinogradTransforms.h"
 
 using namespace mlir;
@@ -13,7 +14,6 @@ using namespace mlir;
 namespace ingot {
 
 constexpr int64_t filterSide = plan::Winograd::filterSide;
-constexpr int64_t cacheLineBytes = 64;
 /// Of a register tile. Those of one or two rows fewer make up any number of rows.
 constexpr int64_t registerRows = 6;
 
